@@ -1,0 +1,33 @@
+// npm run bench -- [--quick] [SUITE…]: runs the suites, prints a table for each and writes bench/results/SUITE.json.
+import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { availableParallelism, cpus } from "node:os";
+import { parseArgs } from "node:util";
+import type { Figure, Suite } from "./support/measure.js";
+
+const { values, positionals } = parseArgs({
+  options: { quick: { type: "boolean", default: false } },
+  allowPositionals: true,
+});
+const everySuite = readdirSync(new URL("suites", import.meta.url)).map((file) => file.replace(/\.ts$/, ""));
+const machine = { cpu: cpus()[0].model, cores: availableParallelism(), node: process.version };
+const columns = ["what", "through", "backend", "value", "unit", "peer", "target"] as const;
+const cell = (value: string | number = ""): string => String(typeof value === "number" ? +value.toPrecision(4) : value);
+
+mkdirSync(new URL("results", import.meta.url), { recursive: true });
+for (const name of positionals.length > 0 ? positionals : everySuite) {
+  const figures: Figure[] = [];
+  console.log(`\n## ${name}\n\n| ${columns.join(" | ")} |\n|${" --- |".repeat(columns.length)}`);
+  const record = (figure: Figure): void => {
+    figures.push(figure);
+    console.log(`| ${columns.map((column) => cell(figure[column])).join(" | ")} |`);
+  };
+  try {
+    const suite: Suite = (await import(`./suites/${name}.ts`)).default;
+    await suite({ quick: values.quick, record });
+  } catch (error) {
+    console.error(`${name} failed:`, error);
+    process.exitCode = 1;
+  }
+  const results = { machine, quick: values.quick, figures };
+  writeFileSync(new URL(`results/${name}.json`, import.meta.url), JSON.stringify(results, null, 2));
+}

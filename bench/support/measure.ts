@@ -1,0 +1,43 @@
+import { fileURLToPath } from "node:url";
+
+/** One line of the results table. */
+export interface Figure {
+  readonly what: string;
+  readonly value: number | string;
+  readonly unit?: string;
+  readonly through?: "library" | "command" | "server";
+  readonly backend?: string;
+  /** The peer and its figure, measured in the same run. */
+  readonly peer?: string;
+  readonly target?: string;
+}
+
+export interface SuiteContext {
+  /** Use a fraction of the inputs. */
+  readonly quick: boolean;
+  record(figure: Figure): void;
+}
+
+/** The default export of each file in bench/suites. */
+export type Suite = (context: SuiteContext) => Promise<void>;
+
+const fromCheckout = (path: string): string => fileURLToPath(new URL(`../../${path}`, import.meta.url));
+
+export const shared = (path: string): string => fromCheckout(`../shared/${path}`);
+export const peerScript = (name: string): string => fromCheckout(`bench/peers/${name}`);
+export const command: string = fromCheckout("dist/cli/main.js");
+/** An interpreter with bench/peers/requirements.txt installed. */
+export const python: string = process.env.PYTHON ?? "python3";
+
+export async function timed<Result>(work: () => Result | Promise<Result>): Promise<[seconds: number, result: Result]> {
+  const start = performance.now();
+  const result = await work();
+  return [(performance.now() - start) / 1000, result];
+}
+
+export const total = (values: readonly number[]): number => values.reduce((sum, value) => sum + value, 0);
+export const mean = (values: readonly number[]): number => total(values) / values.length;
+
+export function quantile(values: readonly number[], share: number): number {
+  return values.toSorted((a, b) => a - b)[Math.min(values.length - 1, Math.floor(share * values.length))];
+}

@@ -1,0 +1,39 @@
+#!/usr/bin/env node
+import { readFileSync } from "node:fs";
+import { Command, CommanderError } from "commander";
+import { packageFile } from "../engine/paths.js";
+import { InputError } from "../errors.js";
+
+type CommandModule = { define(command: Command): void };
+
+/** Only the command that runs is loaded, to keep start-up short. */
+const commands: Record<string, [summary: string, load: () => Promise<CommandModule>]> = {
+  // radius
+  // vnnlib
+  // regions
+  // report
+  // serve
+  // doctor
+};
+
+const { version, description } = JSON.parse(readFileSync(packageFile("package.json"), "utf8"));
+const program = new Command("textcert").description(description).version(version).exitOverride();
+const words = process.argv.slice(2);
+const chosen = words[0] === "help" ? words[1] : words[0];
+
+for (const [name, [summary, load]] of Object.entries(commands)) {
+  const command = program.command(name).description(summary);
+  if (name === chosen) (await load()).define(command);
+}
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? 0 : 2;
+  } else {
+    // Exit code 1 means that a gate failed, so nothing else may end with it.
+    console.error(error instanceof InputError ? `textcert: ${error.message}` : error);
+    process.exitCode = 2;
+  }
+}

@@ -1,0 +1,47 @@
+import { existsSync } from "node:fs";
+import { createRequire } from "node:module";
+import { InputError, messageOf } from "../errors.js";
+import type { Backend, Core, CoreModule } from "./core.js";
+import { packageFile } from "./paths.js";
+import { WasmModule } from "./wasm.js";
+
+export const backendChoices = ["auto", "cuda", "native", "wasm"] as const;
+export type BackendChoice = (typeof backendChoices)[number];
+
+function loadAddon(): CoreModule {
+  const builds = ["build/Release/textcert.node", `prebuilds/${process.platform}-${process.arch}/textcert.node`];
+  const file = process.env.TEXTCERT_ADDON ?? builds.map(packageFile).find((path) => existsSync(path));
+  if (file === undefined) throw new Error("the addon is not built");
+  return createRequire(import.meta.url)(file);
+}
+
+function open(backend: Backend): Core {
+  if (backend === "cuda") throw new Error("this addon was built without CUDA");
+  const module = backend === "wasm" ? new WasmModule() : loadAddon();
+  return { backend, call: (operation, args) => module.call(operation, args) };
+}
+
+const opened = new Map<Backend, Core | string>();
+
+/** This thread's core for a back end, or the reason why there is none. */
+export function probeBackend(backend: Backend): Core | string {
+  let core = opened.get(backend);
+  if (core === undefined) {
+    try {
+      core = open(backend);
+    } catch (error) {
+      core = messageOf(error);
+    }
+    opened.set(backend, core);
+  }
+  return core;
+}
+
+export function loadCore(choice: BackendChoice = "auto"): Core {
+  if (choice === "auto") return loadCore(typeof probeBackend("native") === "string" ? "wasm" : "native");
+  const core = probeBackend(choice);
+  if (typeof core === "string") {
+    throw new InputError(`The ${choice} back end is not available: ${core}. Run \`textcert doctor\` for the fix.`);
+  }
+  return core;
+}

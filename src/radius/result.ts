@@ -1,0 +1,68 @@
+import { z } from "zod";
+
+const count = z.int().nonnegative();
+
+export const radiusStatuses = ["exact", "bounded", "robust", "vacuous", "misclassified", "error"] as const;
+export type RadiusStatus = (typeof radiusStatuses)[number];
+
+const substitutionSchema = z.object({
+  side: z.enum(["text", "pair"]),
+  start: count.describe("Offset into the original string, in UTF-16 code units"),
+  end: count,
+  word: z.string(),
+  replacement: z.string(),
+});
+
+/** What is known of one text at some moment. Both bounds are valid, and later ones are at least as tight. */
+export const radiusBoundsSchema = z.object({
+  safeRadius: count.nullable().describe("Every text with at most this many substitutions keeps the label"),
+  attackDistance: count.nullable().describe("The fewest substitutions known to change the label"),
+  adversarial: z.string().nullable().describe("The text after that attack"),
+  adversarialPair: z.string().optional(),
+  adversarialLabel: z.string().optional().describe("The label that the model prefers after the attack"),
+  substitutions: z.array(substitutionSchema).optional(),
+  seconds: z.number(),
+});
+export type RadiusBounds = z.infer<typeof radiusBoundsSchema>;
+
+export const radiusResultSchema = z.object({
+  index: count.describe("The data row, from 0"),
+  id: z.string().optional().describe("The user's own name for the row"),
+  text: z.string(),
+  pair: z.string().optional(),
+  status: z.enum(radiusStatuses),
+  label: z.string().nullable().describe("The label to keep: the given one, or else the model's prediction"),
+  predicted: z.string().nullable(),
+  ...radiusBoundsSchema.shape,
+  message: z.string().optional().describe("Why the row failed"),
+  stoppedBy: z.enum(["timeout", "budget", "max-radius", "cancelled", "attack-only"]).optional(),
+  estimate: z.number().optional().describe("The middle of the range in which the true attack distance lies"),
+  estimateError: z.number().optional().describe("Half that range"),
+  levels: z
+    .array(z.object({ safeRadius: count, attackDistance: count.nullable(), seconds: z.number() }))
+    .optional()
+    .describe("The bounds after each level"),
+  importance: z
+    .array(substitutionSchema.omit({ replacement: true }).extend({ drop: z.number() }))
+    .optional()
+    .describe("For each word that was tried alone, the most that one replacement lowers the margin"),
+  scorer: z.enum(["cnn", "lstm", "black-box"]).optional().describe("The path that ran"),
+  tolerance: z.number().optional().describe("Margins under this went to the user's model"),
+  margin: z.number().optional().describe("How far the unchanged text's label leads its nearest rival"),
+  words: count.optional().describe("Words that have replacements"),
+  replacements: count.optional(),
+  work: count.optional().describe("Candidates scored and subtrees bounded"),
+  queries: count.optional().describe("Texts scored by the user's model"),
+  truncated: z.boolean().optional().describe("The model does not read the whole text"),
+});
+export type RadiusResult = z.infer<typeof radiusResultSchema>;
+
+export function isSettled(result: Pick<RadiusResult, "status">): boolean {
+  return result.status === "exact" || result.status === "robust" || result.status === "vacuous";
+}
+
+/** Whether the row is proven to keep its label under every `radius` substitutions. */
+export function isCertified(result: Pick<RadiusResult, "status" | "safeRadius">, radius: number): boolean {
+  if (result.status === "robust") return true;
+  return (result.status === "exact" || result.status === "bounded") && (result.safeRadius ?? -1) >= radius;
+}

@@ -1,0 +1,24 @@
+import { z } from "zod";
+
+/** How one text is searched. The command line, the library and the server all use this schema. */
+export const searchOptionsSchema = z.object({
+  timeout: z.number().positive().optional().describe("Seconds for each text: 10, or no limit when there is a budget"),
+  budget: z.int().positive().optional().describe("Work for each text. Unlike a timeout, it gives repeatable results"),
+  maxRadius: z.int().nonnegative().optional().describe("Stop once this level is exhausted"),
+  strategy: z.enum(["auto", "paper"]).default("auto").describe("`paper` runs TextVerifier's algorithm as written"),
+  attackOnly: z.boolean().default(false).describe("Look for a small attack, and spend nothing on proofs"),
+  blackBox: z.boolean().default(false).describe("Score every candidate with the model's own runtime"),
+  threshold: z.number().gt(0).lt(1).optional().describe("The probability above which the second class is predicted"),
+  targetLabel: z.string().optional().describe("The label of a multi-label model to certify"),
+});
+export type SearchOptions = z.output<typeof searchOptionsSchema>;
+
+/** One text to certify. Without a label, the model's own prediction is the one to keep. */
+export interface RadiusRequest {
+  readonly text: string;
+  readonly pair?: string;
+  /** A name in any letter case, or a class number. */
+  readonly label?: string | number;
+  readonly id?: string;
+  readonly index?: number;
+}

@@ -1,0 +1,20 @@
+// The entry file of every pool thread. Tasks load on first use, so a thread pays only for the job that it runs.
+import type { TaskMessage, TaskReply } from "./engine/pool.js";
+import type { Task } from "./engine/task.js";
+import { InputError } from "./errors.js";
+
+const tasks: Record<string, () => Promise<Task<never, unknown, unknown>>> = {
+  // radius
+  // boxes
+  // regions
+};
+
+export default async function runTask({ task, input, stop, port }: TaskMessage): Promise<TaskReply> {
+  try {
+    const run = await tasks[task]();
+    return { output: await run(input as never, { stop, report: port && ((progress) => port.postMessage(progress)) }) };
+  } catch (error) {
+    if (error instanceof InputError) return { refusal: error.message };
+    throw error;
+  }
+}
