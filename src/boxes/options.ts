@@ -1,0 +1,27 @@
+import { z } from "zod";
+import { engineOptionsSchema } from "../engine/options.js";
+import { boxMethods } from "./result.js";
+
+export const boxOptionsSchema = engineOptionsSchema.extend({
+  timeout: z.number().positive().default(60).describe("Seconds for each box or query"),
+  methods: z
+    .array(z.enum(boxMethods))
+    .min(1)
+    .default([...boxMethods])
+    .describe("The methods that may run"),
+  seed: z.int32().min(0).default(0).describe("Seeds the attack"),
+});
+
+export const epsilonOptionsSchema = boxOptionsSchema.extend({
+  label: z.int().min(0).optional().describe("The label to keep: the network's own at the point"),
+  maxEpsilon: z.number().positive().default(1).describe("The largest distance to try"),
+  tolerance: z.number().positive().max(1).default(0.01).describe("The relative gap between the bounds that is exact"),
+});
+
+interface Cancellable {
+  /** On abort the call returns what it has: undecided boxes are `timeout`. */
+  readonly signal?: AbortSignal;
+}
+
+export type BoxOptions = z.input<typeof boxOptionsSchema> & Cancellable;
+export type EpsilonOptions = z.input<typeof epsilonOptionsSchema> & Cancellable;

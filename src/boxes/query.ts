@@ -1,0 +1,34 @@
+import type { DenseNetwork } from "../models/networks.js";
+
+/** An ONNX file's path, its bytes, or weights that have no graph yet. */
+export type NetworkSource = string | Uint8Array | DenseNetwork;
+
+/** Both ends are included. A side may have zero width; the box is empty if any `lower` is above its `upper`. */
+export interface Box {
+  readonly lower: ArrayLike<number>;
+  readonly upper: ArrayLike<number>;
+}
+
+/** coefficients · outputs ≤ bound, or < when strict. The outputs are the graph's, after any softmax or sigmoid. */
+export interface OutputConstraint {
+  readonly coefficients: ArrayLike<number>;
+  readonly bound: number;
+  readonly strict: boolean;
+}
+
+/** The points of the box whose outputs meet every constraint. With no constraint, that is the whole box. */
+export interface QueryCase extends Box {
+  readonly constraints: readonly OutputConstraint[];
+}
+
+/** `real` is the exact function of the weights. `float32` is that function as any float32 runtime may compute it. */
+export type Arithmetic = "real" | "float32";
+
+/**
+ * Asks whether any case has a point. As in VNN-LIB, the cases describe what must not happen.
+ * Each number may be the double nearest to a decimal: a proof allows for that.
+ */
+export interface Query {
+  readonly cases: readonly QueryCase[];
+  readonly arithmetic: Arithmetic;
+}

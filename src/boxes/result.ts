@@ -1,0 +1,47 @@
+import type { Backend } from "../engine/core.js";
+
+/** From cheap to dear. Only `attack` and `branch-and-bound` find witnesses; only `branch-and-bound` is complete. */
+export const boxMethods = ["intervals", "linear", "attack", "branch-and-bound"] as const;
+export type BoxMethod = (typeof boxMethods)[number];
+
+/**
+ * `unsat`: proven, no case has a point. `sat`: `witness` is one. `timeout`: the time ran out or the caller cancelled.
+ * `unknown`: the chosen methods ended without a verdict, and `reason` says why.
+ */
+export type Verdict = "unsat" | "sat" | "timeout" | "unknown";
+
+export interface Outcome {
+  /** The method that decided; the dearest one, if cases needed several. `empty` when there was no point to test. */
+  readonly method?: BoxMethod | "empty";
+  /** A float32 point inside the box, confirmed by ONNX Runtime. */
+  readonly witness?: number[];
+  /** What ONNX Runtime returns at `witness`. */
+  readonly outputs?: number[];
+  /** Why there is no verdict, or why it is vacuous. */
+  readonly reason?: string;
+  /** Subproblems that branch and bound examined. */
+  readonly nodes: number;
+  readonly seconds: number;
+  readonly backend: Backend;
+}
+
+export interface QueryResult extends Outcome {
+  readonly result: Verdict;
+}
+
+export interface BoxResult extends Outcome {
+  /** `verified`: at every point of the box, the label's logit is strictly above every other. */
+  readonly status: "verified" | "falsified" | "timeout" | "unknown";
+}
+
+export interface EpsilonResult {
+  readonly label: number;
+  /** Every point within this distance (in each coordinate) keeps the label. Null if not even the centre is proven to. */
+  readonly verifiedEpsilon: number | null;
+  /** The distance of `witness`, the nearest point known to lose the label. Null if none is known. */
+  readonly falsifiedEpsilon: number | null;
+  readonly witness?: number[];
+  /** `exact`: the two distances are within the tolerance, or `maxEpsilon` is verified. `bounded`: stopped early. */
+  readonly status: "exact" | "bounded" | "misclassified";
+  readonly seconds: number;
+}
