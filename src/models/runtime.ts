@@ -1,0 +1,129 @@
+// Runs ONNX graphs: on onnxruntime-node, or on onnxruntime-web where that could not be installed.
+import { readFile } from "node:fs/promises";
+import { createRequire } from "node:module";
+import { isMainThread } from "node:worker_threads";
+import type * as Ort from "onnxruntime-web";
+import { InputError, messageOf } from "../errors.js";
+
+export type TensorData = Float32Array | Float64Array | Int32Array | BigInt64Array | Uint8Array | Int8Array;
+
+/** `type` is ONNX Runtime's name for the element type, such as "float32", "int64" or "bool". */
+export interface Tensor<Data = TensorData> {
+  readonly type: string;
+  readonly data: Data;
+  readonly dims: readonly number[];
+}
+
+/** An input or output of a graph. A free dimension is a string. What is not a tensor has the type "other". */
+export interface Port {
+  readonly name: string;
+  readonly type: string;
+  readonly shape: readonly (number | string)[];
+}
+
+export interface Session {
+  /** The package that runs the graph, and its version. */
+  readonly runtime: string;
+  readonly inputs: readonly Port[];
+  readonly outputs: readonly Port[];
+  /** Gives the named outputs, or all of them. */
+  run(feeds: Readonly<Record<string, Tensor>>, outputs?: readonly string[]): Promise<Record<string, Tensor>>;
+  close(): Promise<void>;
+}
+
+export interface SessionOptions {
+  /** 1 by default, since the pool's workers already fill the cores. */
+  readonly threads?: number;
+  /** What to call a model that is given as bytes, in errors. */
+  readonly name?: string;
+  /** The files that the graph's external tensors lie in, by the name that the graph knows them by. */
+  readonly externalFiles?: Readonly<Record<string, string>>;
+}
+
+interface Runtime {
+  readonly ort: typeof Ort;
+  readonly native: boolean;
+}
+
+const require = createRequire(import.meta.url);
+const logOnlyFatalErrors = 4;
+let runtime: Runtime | undefined;
+let warned = false;
+
+function loadRuntime(): Runtime {
+  if (runtime !== undefined) return runtime;
+  try {
+    if (process.env.TEXTCERT_RUNTIME !== "web") runtime = { ort: require("onnxruntime-node"), native: true };
+  } catch {
+    // It is an optional dependency. `warnIfSlowRuntime` tells the user.
+  }
+  runtime ??= { ort: require("onnxruntime-web"), native: false };
+  runtime.ort.env.logLevel = "fatal";
+  return runtime;
+}
+
+/** The package that runs graphs here, and its version. Loads it. */
+export function runtimeName(): string {
+  const { ort, native } = loadRuntime();
+  return native ? `onnxruntime-node ${ort.env.versions.node}` : `onnxruntime-web ${ort.env.versions.web}`;
+}
+
+/** Speaks once, and only on the main thread, so call it there before the work goes to a pool. */
+export function warnIfSlowRuntime(): void {
+  if (warned || !isMainThread || process.env.TEXTCERT_RUNTIME === "web") return;
+  warned = true;
+  try {
+    require.resolve("onnxruntime-node");
+    if (runtime?.native !== false) return;
+  } catch {
+    // Not installed.
+  }
+  console.error(
+    "textcert: onnxruntime-node is not available, so models run on the slower onnxruntime-web. " +
+      "To fix that, run `ONNXRUNTIME_NODE_INSTALL=skip npm install onnxruntime-node@1.30.0`.",
+  );
+}
+
+function portOf(value: Ort.InferenceSession.ValueMetadata): Port {
+  return value.isTensor
+    ? { name: value.name, type: value.type, shape: value.shape }
+    : { name: value.name, type: "other", shape: [] };
+}
+
+async function create(model: string | Uint8Array, options: SessionOptions): Promise<Ort.InferenceSession> {
+  const { ort, native } = loadRuntime();
+  const common = { logSeverityLevel: logOnlyFatalErrors } as const;
+  if (native) {
+    const settings = { ...common, intraOpNumThreads: options.threads ?? 1, interOpNumThreads: 1 };
+    return ort.InferenceSession.create(model as string, settings);
+  }
+  // The WASM build sees no files, and its own threads would keep a worker from ending.
+  ort.env.wasm.numThreads = 1;
+  const files = Object.entries(options.externalFiles ?? {});
+  const externalData = await Promise.all(files.map(async ([path, file]) => ({ path, data: await readFile(file) })));
+  const bytes = typeof model === "string" ? await readFile(model) : model;
+  return ort.InferenceSession.create(bytes, { ...common, externalData });
+}
+
+/** Opens a graph from its path or its bytes. Keep the session: opening is slow, and running is not. */
+export async function openSession(model: string | Uint8Array, options: SessionOptions = {}): Promise<Session> {
+  const { ort } = loadRuntime();
+  warnIfSlowRuntime();
+  const session = await create(model, options).catch((error) => {
+    const name = options.name ?? (typeof model === "string" ? model : "the model");
+    throw new InputError(`ONNX Runtime cannot load ${name}: ${messageOf(error).trim()}`);
+  });
+  return {
+    runtime: runtimeName(),
+    inputs: session.inputMetadata.map(portOf),
+    outputs: session.outputMetadata.map(portOf),
+    async run(feeds, outputs = session.outputNames) {
+      const tensors: Record<string, Ort.Tensor> = {};
+      for (const [name, { type, data, dims }] of Object.entries(feeds)) {
+        tensors[name] = new ort.Tensor(type as Ort.Tensor.Type, data, dims);
+      }
+      return (await session.run(tensors, outputs)) as unknown as Record<string, Tensor>;
+    },
+    close: () => session.release(),
+  };
+}
