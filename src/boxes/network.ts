@@ -1,0 +1,59 @@
+import { type Core, Resource } from "../engine/core.js";
+import { InputError } from "../errors.js";
+import type { DenseLayer, DenseNetwork } from "../models/networks.js";
+
+/** What a bound is about: the graph over the reals, or as float32 inference runs it. */
+export type Arithmetic = "real" | "float32";
+
+/** The limits of native/boxes/network.cpp. */
+const mostLayers = 1024;
+const mostWidth = 2 ** 16;
+
+export const inputCount = (network: DenseNetwork): number => network.layers[0].inputs;
+export const outputCount = (network: DenseNetwork): number => network.layers[network.layers.length - 1].outputs;
+
+function faultOf({ inputs, outputs, weights, bias }: DenseLayer, previous?: DenseLayer): string | undefined {
+  if (![inputs, outputs].every((width) => Number.isInteger(width) && width >= 1 && width <= mostWidth)) {
+    return `has ${inputs} inputs and ${outputs} outputs, but each must be from 1 to ${mostWidth}`;
+  }
+  if (previous && previous.outputs !== inputs) return `takes ${inputs} inputs, but is given ${previous.outputs}`;
+  if (weights.length !== inputs * outputs) return `has ${weights.length} weights, not ${outputs} x ${inputs}`;
+  if (bias.length !== outputs) return `has ${bias.length} biases, not ${outputs}`;
+  if (!weights.every(Number.isFinite)) return "has a non-finite weight";
+  if (!bias.every(Number.isFinite)) return "has a non-finite bias";
+  return undefined;
+}
+
+/** Refuses a network whose sizes do not fit together, or that has a non-finite weight. */
+export function checkNetwork({ layers }: DenseNetwork): void {
+  if (layers.length < 1 || layers.length > mostLayers) {
+    throw new InputError(`The network has ${layers.length} layers, but must have from 1 to ${mostLayers}.`);
+  }
+  for (const [index, layer] of layers.entries()) {
+    const fault = faultOf(layer, layers[index - 1]);
+    if (fault) throw new InputError(`Layer ${index} of the network ${fault}.`);
+  }
+}
+
+function joined(parts: readonly Float64Array[]): Float64Array {
+  const whole = new Float64Array(parts.reduce((length, part) => length + part.length, 0));
+  let offset = 0;
+  for (const part of parts) {
+    whole.set(part, offset);
+    offset += part.length;
+  }
+  return whole;
+}
+
+/** Puts a network into the core, without its final activation. The caller releases it. */
+export function loadNetwork(core: Core, network: DenseNetwork, arithmetic: Arithmetic): Resource {
+  checkNetwork(network);
+  const { layers } = network;
+  return new Resource(core, "denseNetwork", {
+    widths: Int32Array.of(inputCount(network), ...layers.map((layer) => layer.outputs)),
+    relus: Int32Array.from(layers, (layer) => Number(layer.relu)),
+    weights: joined(layers.map((layer) => layer.weights)),
+    bias: joined(layers.map((layer) => layer.bias)),
+    float32: arithmetic === "float32",
+  });
+}
