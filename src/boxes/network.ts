@@ -1,9 +1,7 @@
 import { type Core, Resource } from "../engine/core.js";
 import { InputError } from "../errors.js";
 import type { DenseLayer, DenseNetwork } from "../models/networks.js";
-
-/** What a bound is about: the graph over the reals, or as float32 inference runs it. */
-export type Arithmetic = "real" | "float32";
+import type { Arithmetic } from "./query.js";
 
 /** The limits of native/boxes/network.cpp. */
 const mostLayers = 1024;
