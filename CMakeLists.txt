@@ -3,6 +3,7 @@ project(textcert CXX)
 
 option(TEXTCERT_WERROR "Treat warnings as errors" OFF)
 option(TEXTCERT_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+option(TEXTCERT_GPU_CHECKS "Build the programs that scripts/gpu-check.sh runs" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -26,6 +27,16 @@ add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${flags}>")
 
 add_library(core OBJECT ${sources})
 target_include_directories(core PUBLIC native)
+include(native/cuda/cuda.cmake)
+
+if(TEXTCERT_GPU_CHECKS)
+  file(GLOB checks CONFIGURE_DEPENDS test/gpu/*.cpp)
+  foreach(check ${checks})
+    cmake_path(GET check STEM name)
+    add_executable(check-${name} ${check})
+    target_link_libraries(check-${name} PRIVATE core)
+  endforeach()
+endif()
 
 if(CMAKE_JS_VERSION)
   add_library(textcert SHARED native/node/addon.cpp ${CMAKE_JS_SRC})

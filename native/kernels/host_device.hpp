@@ -6,3 +6,10 @@
 #else
 #define TEXTCERT_HOST_DEVICE
 #endif
+
+// Goes before a loop of fixed length over an array that must stay in registers.
+#if defined(__CUDA_ARCH__)
+#define TEXTCERT_UNROLL _Pragma("unroll")
+#else
+#define TEXTCERT_UNROLL
+#endif

@@ -1,0 +1,45 @@
+# Adds the GPU back end to the `core` target. Every .cu file under native/ is compiled.
+include(CheckLanguage)
+if(NOT DEFINED TEXTCERT_CUDA)
+  check_language(CUDA)
+  if(CMAKE_CUDA_COMPILER AND NOT TEXTCERT_SANITIZE)
+    set(has_toolkit ON)
+  endif()
+endif()
+option(TEXTCERT_CUDA "Build the CUDA back end" ${has_toolkit})
+if(NOT TEXTCERT_CUDA)
+  return()
+endif()
+
+if(DEFINED CMAKE_CUDA_ARCHITECTURES OR DEFINED ENV{CUDAARCHS})
+  set(architectures_given ON)
+endif()
+set(CMAKE_CUDA_RUNTIME_LIBRARY Static)
+enable_language(CUDA)
+if(CMAKE_CUDA_COMPILER_VERSION VERSION_LESS 12)
+  message(WARNING "textcert needs CUDA 12 or later, so this build is for the CPU only.")
+  return()
+endif()
+if(NOT architectures_given)
+  # Machine code runs on later GPUs of the same major version. The last entry also embeds PTX, for all later ones.
+  set(architectures 75-real 80-real 90)
+  if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12.8)
+    list(PREPEND architectures 100-real 120-real)
+  endif()
+  set(CMAKE_CUDA_ARCHITECTURES ${architectures} CACHE STRING "The GPUs to compile for" FORCE)
+endif()
+
+# CMake learned this flag in 3.25.2, just after the version that Debian 12 ships.
+set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+
+# The rules of flags.txt: a product is fused with a sum only where the source says so, and nothing is approximated.
+set(cuda_flags -O3 --fmad=false --ftz=false --prec-div=true --prec-sqrt=true --expt-relaxed-constexpr
+               -Xcompiler=-ffp-contract=off,-fvisibility=hidden)
+if(TEXTCERT_WERROR)
+  list(APPEND cuda_flags --Werror=all-warnings)
+endif()
+file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS native/*.cu)
+target_sources(core PRIVATE ${cuda_sources})
+set_target_properties(core PROPERTIES CUDA_ARCHITECTURES "${CMAKE_CUDA_ARCHITECTURES}")
+target_compile_definitions(core PUBLIC TEXTCERT_CUDA)
+target_compile_options(core PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:${cuda_flags}>")

@@ -1,0 +1,64 @@
+#include "cuda/device.hpp"
+
+#include <map>
+
+#include "core/core.hpp"
+
+namespace textcert::cuda {
+
+// Defined in gpu.cu.
+Device& openGpu();
+
+namespace {
+
+#if defined(TEXTCERT_CUDA)
+constexpr bool builtWithCuda = true;
+#else
+constexpr bool builtWithCuda = false;
+#endif
+
+std::map<std::string, SelfTest::Function>& selfTests() {
+  static std::map<std::string, SelfTest::Function> byName;
+  return byName;
+}
+
+Device& tested(Device& device) {
+  for (const auto& [name, passes] : selfTests()) {
+    if (!passes(device)) throw DeviceError(device.info().name + " disagreed with the CPU in the self-test of " + name);
+  }
+  return device;
+}
+
+const Operation built("cuda.built", [](Core&, const Record&) { return Record().setNumber("built", builtWithCuda); });
+
+// Returns what passed the self-tests, or throws the reason why nothing did.
+const Operation open("cuda.open", [](Core&, const Record& arguments) {
+  Device* device = deviceFrom(arguments);
+  require(device != nullptr, "core argument 'device' is missing");
+  const DeviceInfo& info = (device->info().emulated ? tested(*device) : *device).info();
+  return Record().set("name", info.name).setNumber("selfTests", static_cast<double>(selfTests().size()));
+});
+
+}  // namespace
+
+SelfTest::SelfTest(const char* name, Function passes) {
+  selfTests().emplace(name, passes);
+}
+
+Device& gpu() {
+#if defined(TEXTCERT_CUDA)
+  static Device& device = tested(openGpu());
+  return device;
+#else
+  throw DeviceError("this build has no CUDA support");
+#endif
+}
+
+Device* deviceFrom(const Record& arguments) {
+  if (!arguments.has("device")) return nullptr;
+  const std::string& name = arguments.text("device");
+  require(name == "gpu" || name == "emulated", "core argument 'device' must be gpu or emulated");
+  return name == "gpu" ? &gpu() : &emulatedDevice();
+}
+
+}  // namespace textcert::cuda
