@@ -3,6 +3,7 @@ import { readFileSync } from "node:fs";
 import { Command, CommanderError } from "commander";
 import { packageFile } from "../engine/paths.js";
 import { InputError } from "../errors.js";
+import { printableLines } from "./terminal.js";
 
 type CommandModule = { define(command: Command): void };
 
@@ -33,7 +34,7 @@ try {
     process.exitCode = error.exitCode === 0 ? 0 : 2;
   } else {
     // Exit code 1 means that a gate failed, so nothing else may end with it.
-    console.error(error instanceof InputError ? `textcert: ${error.message}` : error);
+    console.error(error instanceof InputError ? `textcert: ${printableLines(error.message)}` : error);
     process.exitCode = 2;
   }
 }

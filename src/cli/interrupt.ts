@@ -1,0 +1,14 @@
+import { setMaxListeners } from "node:events";
+
+/** Aborts on Ctrl-C or SIGTERM, so that a command can return what it has. A second signal ends the process at once. */
+export function interruptSignal(): AbortSignal {
+  const controller = new AbortController();
+  const interrupt = (): void => {
+    process.off("SIGINT", interrupt).off("SIGTERM", interrupt);
+    controller.abort();
+  };
+  process.on("SIGINT", interrupt).on("SIGTERM", interrupt);
+  // Every task in flight listens.
+  setMaxListeners(0, controller.signal);
+  return controller.signal;
+}

@@ -1,0 +1,62 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import { z } from "zod";
+import { InputError } from "../errors.js";
+
+type JsonSchema = z.core.JSONSchema.JSONSchema;
+
+const flagOf = (key: string): string => key.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`);
+
+function toNumber(text: string): number {
+  if (text.trim() === "" || Number.isNaN(Number(text))) throw new InvalidArgumentError("It must be a number.");
+  return Number(text);
+}
+
+function addEntries(text: string, earlier: Record<string, string> = {}): Record<string, string> {
+  // A comma starts a new entry only if another `=` follows, so that a value may hold commas.
+  const entries = text.split(/,(?=[^,=]+=)/).map((entry) => {
+    const [, key, value] = entry.match(/^([^=]+)=(.+)$/s) ?? [];
+    if (key === undefined) throw new InvalidArgumentError("It must have the form NAME=VALUE.");
+    return [key, value];
+  });
+  return { ...earlier, ...Object.fromEntries(entries) };
+}
+
+const isNumeric = (field: unknown): boolean => ["number", "integer"].includes(String((field as JsonSchema)?.type));
+
+function optionOf(key: string, field: JsonSchema, placeholder?: string): Option {
+  const flag = flagOf(key);
+  const shown = field.default !== undefined && !["boolean", "object"].includes(typeof field.default);
+  const help = `${field.description ?? ""}${shown ? ` (default: ${field.default})` : ""}`;
+  const valued = (usual: string): Option => new Option(`--${flag} <${placeholder ?? usual}>`, help);
+  if (field.type === "boolean") return new Option(field.default === true ? `--no-${flag}` : `--${flag}`, help);
+  if (field.enum) return valued("name").choices(field.enum.map(String));
+  if (isNumeric(field)) return valued("number").argParser(toNumber);
+  if (field.type === "object") return valued("name=value").argParser(addEntries);
+  if (field.type !== "array") return valued("text");
+  const convert = isNumeric(field.items) ? toNumber : String;
+  return valued("text").argParser((text, earlier: unknown[] = []) => [...earlier, convert(text)]);
+}
+
+/**
+ * Gives a command one option for each field of a schema: `maxRadius` becomes `--max-radius`. Options for arrays and
+ * records can be repeated. `placeholders` name the values in the help.
+ */
+export function addOptions(command: Command, schema: z.ZodObject, placeholders: Record<string, string> = {}): Command {
+  const { properties = {} } = z.toJSONSchema(schema, { io: "input", unrepresentable: "any" });
+  for (const [key, field] of Object.entries(properties)) {
+    command.addOption(optionOf(key, field as JsonSchema, placeholders[key]));
+  }
+  return command;
+}
+
+/** Checks a command's options against the schema, and names the flags that are wrong. */
+export function readOptions<Schema extends z.ZodObject>(schema: Schema, values: unknown): z.output<Schema> {
+  const parsed = schema.safeParse(values, {
+    error: (issue) => (issue.input === undefined ? "It is required" : undefined),
+  });
+  if (parsed.success) return parsed.data;
+  const faults = parsed.error.issues.map(({ path, message }) =>
+    path.length > 0 ? `--${flagOf(String(path[0]))}: ${message}` : message,
+  );
+  throw new InputError(faults.join("; "));
+}

@@ -1,0 +1,81 @@
+import { z } from "zod";
+import { InputError } from "../errors.js";
+
+export const columnOptionsSchema = z.object({
+  textColumn: z
+    .string()
+    .optional()
+    .describe("The column of the texts: a name, or a number from 1 if there is no header"),
+  pairColumn: z.string().optional().describe("The column of each pair's second text, or `none`"),
+  labelColumn: z.string().optional().describe("The column of the labels, or `none`"),
+  idColumn: z.string().optional().describe("The column of your own row ids, or `none`"),
+});
+export type ColumnOptions = z.output<typeof columnOptionsSchema>;
+
+/** Positions among a table's columns. */
+export interface Columns {
+  readonly text: number;
+  readonly pair?: number;
+  readonly label?: number;
+  readonly id?: number;
+}
+
+const pairNames = [
+  ["text", "pair"],
+  ["text", "text_pair"],
+  ["premise", "hypothesis"],
+  ["sentence1", "sentence2"],
+  ["question1", "question2"],
+  ["question", "sentence"],
+  ["text1", "text2"],
+  ["text_a", "text_b"],
+];
+/** In each list the first name wins; two of the others are ambiguous. */
+const textNames = "text sentence review content utterance tweet comment message question query input".split(" ");
+const labelNames = "label labels gold_label class target category sentiment polarity intent".split(" ");
+const idNames = ["id", "idx", "index", "uid", "pairid"];
+
+/** The form in which names of columns and labels are compared. */
+export function foldName(name: string): string {
+  return name.normalize("NFKC").trim().toLowerCase();
+}
+
+export function hasTextColumn(header: readonly string[], { textColumn }: ColumnOptions): boolean {
+  const names = header.map(foldName);
+  if (textColumn !== undefined) return names.includes(foldName(textColumn));
+  return [...textNames, ...pairNames.flat()].some((name) => names.includes(name));
+}
+
+/** Finds the columns by the options or by their usual names. `place` starts each message. */
+export function findColumns(header: readonly string[], options: ColumnOptions, place: string): Columns {
+  const names = header.map(foldName);
+  const refuse = (fault: string): never => {
+    const listed = header.map((name) => JSON.stringify(name.slice(0, 40))).slice(0, 20);
+    throw new InputError(`${place}: ${fault}. The columns are ${listed.join(", ")}`);
+  };
+  const position = (name: string): number => {
+    const found = names.indexOf(foldName(name));
+    if (found < 0) refuse(`there is no column "${name}"`);
+    if (names.lastIndexOf(foldName(name)) !== found) refuse(`two columns are named "${name}"`);
+    return found;
+  };
+  const usual = (role: string, candidates: readonly string[]): string | undefined => {
+    const present = candidates.filter((name) => names.includes(name));
+    if (present.length < 2 || present[0] === candidates[0]) return present[0];
+    return refuse(`"${present[0]}" and "${present[1]}" could each be the ${role}. Choose with --${role}-column`);
+  };
+  const optional = (name: string | undefined): number | undefined =>
+    name === undefined || name === "none" ? undefined : position(name);
+
+  const chosen = options.textColumn === undefined ? undefined : foldName(options.textColumn);
+  const pair = pairNames.find(
+    ([first, second]) => names.includes(first) && names.includes(second) && (chosen ?? first) === first,
+  );
+  const text = options.textColumn ?? pair?.[0] ?? usual("text", textNames);
+  return {
+    text: position(text ?? refuse("no column is known to hold the text. Name it with --text-column")),
+    pair: optional(options.pairColumn ?? pair?.[1]),
+    label: optional(options.labelColumn ?? usual("label", labelNames)),
+    id: optional(options.idColumn ?? idNames.find((name) => names.includes(name))),
+  };
+}

@@ -1,0 +1,124 @@
+import { CsvError, type Options, parse } from "csv-parse/sync";
+import { LineWindow } from "./line-window.js";
+import { mostLineCharacters, type ReadOptions, streamLines } from "./text-file.js";
+
+const separators = [",", "\t", ";", "|"];
+/** A one-column table has no separator. No line holds this one. */
+const noSeparator = "\r";
+/** The separator and the header are looked for in this many lines. */
+export const sampleLines = 50;
+const mostLinesInRecord = 2000;
+
+export interface DelimitedRow {
+  /** The line on which the row starts, from 1. */
+  readonly line: number;
+  readonly cells: string[];
+  /** Why the row is broken. `cells` is then the line split at every separator. */
+  readonly fault?: string;
+}
+
+export interface DelimitedOptions extends ReadOptions {
+  /** Recognises the header. If one of the first lines is that, it is the first row, and any title above is dropped. */
+  readonly isHeader?: (cells: readonly string[]) => boolean;
+}
+
+export interface Dialect {
+  readonly delimiter: string;
+  /** Each separator is followed by a space that is no part of the cell. */
+  readonly ltrim: boolean;
+  /** Where the header is among the sampled lines. */
+  readonly header?: { readonly offset: number; readonly cells: readonly string[] };
+}
+
+/** Streams the rows of a CSV or TSV file, whatever its separator. Empty rows are skipped; cells are not trimmed. */
+export async function* readDelimited(path: string, options: DelimitedOptions = {}): AsyncGenerator<DelimitedRow> {
+  const window = new LineWindow(streamLines(path, options));
+  try {
+    yield* delimitedRows(window, findDialect(await window.sample(sampleLines), options.isHeader));
+  } finally {
+    await window.close();
+  }
+}
+
+export function findDialect(sample: readonly string[], isHeader?: DelimitedOptions["isHeader"]): Dialect {
+  const headers = sample.flatMap((line, offset) => {
+    const readings = separators.map((delimiter) => ({
+      delimiter,
+      cells: looseCells(line, { delimiter, ltrim: true }),
+    }));
+    const matching = readings.filter(({ cells }) => isHeader?.(cells));
+    const [widest] = matching.sort((first, second) => second.cells.length - first.cells.length);
+    return widest ? [{ ...widest, offset }] : [];
+  });
+  if (headers.length === 0) return { delimiter: commonestSeparator(sample), ltrim: false };
+  const [{ delimiter, cells, offset }] = headers;
+  const ltrim = cells.length > 1 && sample[offset].includes(`${delimiter} `);
+  return { delimiter: cells.length > 1 ? delimiter : noSeparator, ltrim, header: { offset, cells } };
+}
+
+/** Each line votes for its first separator outside quotes. A tab is never prose, so it wins wherever it stands. */
+function commonestSeparator(sample: readonly string[]): string {
+  const votes = sample.map((line) => {
+    const unquoted = line.replace(/"[^"]*"/g, "");
+    return unquoted.includes("\t") ? "\t" : unquoted.match(/[,;|]/)?.[0];
+  });
+  const tally = (separator: string): number => votes.filter((vote) => vote === separator).length;
+  return separators.reduce((best, separator) => (tally(separator) > tally(best) ? separator : best));
+}
+
+export async function* delimitedRows(window: LineWindow, dialect: Dialect): AsyncGenerator<DelimitedRow> {
+  window.skip(dialect.header?.offset ?? 0);
+  for (let first = await window.peek(); first !== undefined; first = await window.peek()) {
+    const { lines, ...record } = await nextRecord(first, window, dialect);
+    if (record.cells.some((cell) => cell.trim() !== "")) yield { line: window.line, ...record };
+    window.skip(lines);
+  }
+}
+
+type ParsedRecord = Omit<DelimitedRow, "line"> & { readonly lines: number };
+
+/** Records are parsed one at a time, so that a stray quote spoils its own row and not the rest of the file. */
+async function nextRecord(first: string, window: LineWindow, dialect: Dialect): Promise<ParsedRecord> {
+  const cells = parseCells(first, dialect);
+  if (cells !== "open") return { cells, lines: 1 };
+  const spanning = await spanningRecord(first, window, dialect);
+  if (spanning) return spanning;
+  // Tab-separated files such as GLUE's have no quoting, so there the quote is part of the text.
+  const fault = dialect.delimiter === "\t" ? undefined : "a quote is never closed";
+  return { cells: first.split(dialect.delimiter), lines: 1, fault };
+}
+
+async function spanningRecord(first: string, window: LineWindow, dialect: Dialect): Promise<ParsedRecord | undefined> {
+  const lines = [first];
+  let size = first.length;
+  while (lines.length < mostLinesInRecord && size < mostLineCharacters) {
+    const line = await window.peek(lines.length);
+    if (line === undefined) return undefined;
+    lines.push(line);
+    size += line.length;
+    // Only a quote that is not doubled can close the cell.
+    if (!line.replaceAll('""', "").includes('"')) continue;
+    const cells = parseCells(lines.join("\n"), dialect, false);
+    if (cells === "open") continue;
+    const areRows = dialect.delimiter === "\t" && lines.every((each) => each === "" || each.includes("\t"));
+    return cells.length === 0 || areRows ? undefined : { cells, lines: lines.length };
+  }
+  return undefined;
+}
+
+/** The cells of one record; "open" if it ends inside quotes; none if it has stray quotes and those are not allowed. */
+function parseCells(text: string, { delimiter, ltrim }: Dialect, strayQuotes = true): string[] | "open" {
+  if (!ltrim && !text.includes('"')) return text.split(delimiter);
+  const options: Options = { delimiter, ltrim, record_delimiter: "\n", relax_quotes: strayQuotes };
+  try {
+    return parse(text, options)[0] ?? [];
+  } catch (error) {
+    if (!(error instanceof CsvError)) throw error;
+    return error.code === "CSV_QUOTE_NOT_CLOSED" ? "open" : [];
+  }
+}
+
+function looseCells(line: string, dialect: Dialect): string[] {
+  const cells = parseCells(line, dialect);
+  return cells === "open" ? [] : cells;
+}
