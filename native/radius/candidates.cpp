@@ -30,4 +30,17 @@ void Candidates::clear() {
   ends.clear();
 }
 
+Candidates readCandidates(const Record& arguments, const SwapSpace& space) {
+  const Swaps& swaps = arguments.integers("swaps", 0, space.swaps() - 1);
+  const Candidates candidates{swaps, arguments.integers("ends", 0, static_cast<int>(swaps.size()))};
+  require(std::is_sorted(candidates.ends.begin(), candidates.ends.end()), "ends must not fall");
+  const auto outOfOrder = [&](int a, int b) { return space.slotOf(a) >= space.slotOf(b); };
+  for (int index = 0; index < candidates.size(); ++index) {
+    const Candidate candidate = candidates[index];
+    require(std::adjacent_find(candidate.begin(), candidate.end(), outOfOrder) == candidate.end(),
+            "a candidate's swaps must be ascending and on distinct slots");
+  }
+  return candidates;
+}
+
 }  // namespace textcert

@@ -43,4 +43,7 @@ struct Candidates {
   void clear();
 };
 
+// Reads `swaps` and `ends`, and checks that they are candidates of the space.
+Candidates readCandidates(const Record& arguments, const SwapSpace& space);
+
 }  // namespace textcert

@@ -23,7 +23,7 @@ class Sweep {
   virtual ~Sweep() = default;
 
   // Works for a few milliseconds at most, stopping soon after `suspects` reaches `wanted`. Returns the work done,
-  // counted in candidates scored or nodes bounded. Neither depends on a clock.
+  // counted in candidates scored or bounded. Neither depends on a clock.
   virtual int64_t advance(Candidates& suspects, int wanted) = 0;
   virtual bool finished() const = 0;
 };
@@ -42,6 +42,12 @@ class Scorer : public Resource {
   // Covers the candidates of exactly `level` swaps. `singleMargins` has one margin a swap, for ordering only.
   // The scorer outlives the sweep.
   virtual std::unique_ptr<Sweep> sweep(int level, Shard shard, std::span<const float> singleMargins) = 0;
+
+  // Whether a sweep covers every smaller candidate too, so that levels may be skipped.
+  virtual bool sweepsLowerLevels() const { return false; }
+
+  // Whether the tolerance is derived. If it is assumed, the search has the host check samples of every level.
+  virtual bool toleranceIsProven() const { return false; }
 };
 
 // The label is kept when, for every rival, sum(weights[rival][output] * logit[output]) + offsets[rival] > slack.

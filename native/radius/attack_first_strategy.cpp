@@ -1,0 +1,135 @@
+// The default strategy. With an attack at distance u only the levels below u need a proof, and level u outweighs them
+// all together. So it attacks first, and keeps a share of the work for better attacks while it raises the level.
+#include <cmath>
+#include <optional>
+
+#include "radius/attacks/accumulating.hpp"
+#include "radius/attacks/beam.hpp"
+#include "radius/level_proof.hpp"
+#include "radius/ranked_sweep.hpp"
+#include "radius/singles.hpp"
+#include "radius/strategy.hpp"
+
+namespace textcert {
+namespace {
+
+constexpr int widestBeam = 1024;
+constexpr int proofWorkPerAttackWork = 12;
+
+class AttackFirst : public Strategy {
+ public:
+  AttackFirst(const SearchProblem& problem, bool attackOnly)
+      : problem(problem), findings(problem.findings), attackOnly(attackOnly), singles(problem.space, findings) {}
+
+  Routine* next(int64_t work) override {
+    (running == proof.get() ? proofWork : attackWork) += work - workSoFar;
+    workSoFar = work;
+    running = choose();
+    return running;
+  }
+
+  int completedLevel() const override { return accumulating && accumulating->finished() ? findings.safeRadius : 0; }
+
+ private:
+  Routine* choose() {
+    if (problem.maxRadius == 0) return nullptr;
+    if (!singles.finished()) return &singles;
+    if (findings.safeRadius == 0) return openProof();
+    if (!accumulating) {
+      attackWork = 0;
+      accumulating.emplace(problem.space, AccumulatingAttack::bestSingles(problem.space, findings));
+    }
+    if (!accumulating->finished()) return &*accumulating;
+    if (attackOnly) return openBeam();
+    Routine* level = openProof();
+    Routine* attack = attackIsDue(level != nullptr) ? openBeam() : nullptr;
+    return attack != nullptr ? attack : level;
+  }
+
+  bool attackIsDue(bool hasLevel) const {
+    if (problem.shard.index > 0) return false;
+    // In the core the greedy attack costs next to nothing, so it always runs to its end.
+    if (problem.scorer != nullptr && (!beam || (beamWidth == 1 && !beam->finished()))) return true;
+    if (!hasLevel) return false;
+    // The ranked sweep is itself the best attack on its own level.
+    if (problem.scorer == nullptr && findings.attackDistance == proof->level + 1) return false;
+    const bool isEarly = attackWork < 4 * int64_t{problem.space.swaps()};
+    return attackWork * (isEarly ? 1 : proofWorkPerAttackWork) < proofWork;
+  }
+
+  Routine* openBeam() {
+    constexpr int hostSwapsPerMember = 48;
+    while (!beam || beam->finished()) {
+      if (beamWidth == widestBeam) return nullptr;
+      beamWidth = beam ? 4 * beamWidth : 1;
+      const int breadth = problem.scorer != nullptr ? problem.space.swaps() : hostSwapsPerMember * beamWidth;
+      beam.emplace(problem.space, findings, beamWidth, breadth);
+    }
+    return &*beam;
+  }
+
+  Routine* openProof() {
+    if (proof && !proof->finished()) return proof.get();
+    if (findings.safeRadius >= problem.lastLevel()) return nullptr;
+    const int level = std::min(findings.safeRadius + stride(), problem.lastLevel());
+    proof = std::make_unique<LevelProof>(findings, level, firstSuspects(level), sweepOf(level));
+    return proof.get();
+  }
+
+  // Where levels have stopped growing dearer, proving each one would repeat the same work, so skip ahead.
+  int stride() {
+    const double levelWork = std::max<int64_t>(1, proofWork - workAtLevelStart);
+    const double growth = std::max(1.2, std::pow(levelWork / previousLevelWork, 1.0 / lastStride));
+    workAtLevelStart = proofWork;
+    previousLevelWork = levelWork;
+    // Shards measure different work, and must agree on the levels.
+    const bool maySkip = problem.scorer != nullptr && problem.scorer->sweepsLowerLevels() && problem.shard.count == 1;
+    if (!maySkip || findings.safeRadius < 2) return 1;
+    constexpr double wantedGrowth = 8;
+    lastStride = std::clamp(static_cast<int>(std::log(wantedGrowth) / std::log(growth)), 1, 2 * lastStride);
+    return lastStride;
+  }
+
+  Candidates firstSuspects(int level) const {
+    Candidates suspects;
+    if (problem.scorer == nullptr) return suspects;
+    if (!problem.scorer->toleranceIsProven()) suspects = sampleLevel(problem.space, level);
+    for (int32_t swap = 0; level == 1 && swap < problem.space.swaps(); ++swap) {
+      if (findings.singleMargins[swap] <= problem.scorer->tolerance()) suspects.add({&swap, 1});
+    }
+    return suspects;
+  }
+
+  // Level 1 needs none: every single has its margin.
+  std::unique_ptr<Sweep> sweepOf(int level) const {
+    if (level == 1) return nullptr;
+    if (problem.scorer != nullptr) return problem.scorer->sweep(level, problem.shard, findings.singleMargins);
+    return std::make_unique<RankedSweep>(problem.space, level, problem.shard, findings.singleMargins);
+  }
+
+  SearchProblem problem;
+  Findings& findings;
+  bool attackOnly;
+
+  Singles singles;
+  std::optional<AccumulatingAttack> accumulating;
+  std::optional<BeamAttack> beam;
+  int beamWidth = 0;
+  std::unique_ptr<LevelProof> proof;
+
+  Routine* running = &singles;
+  int64_t workSoFar = 0;
+  int64_t attackWork = 0;
+  int64_t proofWork = 0;
+  int64_t workAtLevelStart = 0;
+  double previousLevelWork = 1;
+  int lastStride = 1;
+};
+
+}  // namespace
+
+std::unique_ptr<Strategy> attackFirstStrategy(const SearchProblem& problem, bool attackOnly) {
+  return std::make_unique<AttackFirst>(problem, attackOnly);
+}
+
+}  // namespace textcert

@@ -1,0 +1,44 @@
+#include "radius/attacks/redundancy.hpp"
+
+#include "radius/order.hpp"
+
+namespace textcert {
+
+RedundancyRemoval::RedundancyRemoval(const Findings& findings, bool repeats) : findings(findings), repeats(repeats) {
+  list = undoEach();
+}
+
+Candidates RedundancyRemoval::nextList(const Candidates&, std::span<const float> margins) {
+  if (!undoingInTurn) {
+    Candidates steps = undoInTurn(margins);
+    if (!steps.empty()) return steps;
+  }
+  return repeats && findings.lead.size() < attack.size() ? undoEach() : Candidates();
+}
+
+Candidates RedundancyRemoval::undoEach() {
+  attack = findings.lead;
+  undoingInTurn = false;
+  Candidates steps;
+  if (static_cast<int>(attack.size()) <= findings.safeRadius + 1) return steps;
+  for (const int undone : attack) {
+    Swaps rest = attack;
+    std::erase(rest, undone);
+    steps.add(rest);
+  }
+  return steps;
+}
+
+Candidates RedundancyRemoval::undoInTurn(std::span<const float> marginsWithout) {
+  undoingInTurn = true;
+  Candidates steps;
+  Swaps rest = attack;
+  for (const int index : ascendingOrder(marginsWithout)) {
+    std::erase(rest, attack[index]);
+    if (static_cast<int>(rest.size()) <= findings.safeRadius) break;
+    if (rest.size() + 1 < attack.size()) steps.add(rest);
+  }
+  return steps;
+}
+
+}  // namespace textcert

@@ -1,0 +1,89 @@
+#include "radius/search.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace textcert {
+namespace {
+
+constexpr int largestBatch = 1 << 16;
+
+Shard shardOf(const Record& arguments) {
+  const int count = arguments.integer("shards", 1, 1 << 16);
+  return {arguments.integer("shard", 0, count - 1), count};
+}
+
+}  // namespace
+
+Search::Search(const Record& arguments, std::shared_ptr<Scorer> givenScorer)
+    : space(givenScorer ? givenScorer->space() : SwapSpace(arguments)),
+      scorer(std::move(givenScorer)),
+      followsPaper(arguments.flag("followsPaper")),
+      hostBatch(arguments.integer("hostBatch", 1, largestBatch)),
+      scorerBatch(arguments.integer("scorerBatch", 1, largestBatch)) {
+  require(space.slots() > 0, "the space has no slots");
+  findings.safeRadius = arguments.integer("safeRadius", 0, space.slots());
+  findings.singleMargins.assign(space.swaps(), INFINITY);
+  const SearchProblem problem{space, scorer.get(), findings, arguments.integer("maxRadius", 0), shardOf(arguments)};
+  require(!followsPaper || (!scorer && problem.shard.count == 1), "the paper's strategy takes no scorer or shards");
+  strategy = followsPaper ? paperStrategy(problem) : attackFirstStrategy(problem, arguments.flag("attackOnly"));
+}
+
+void Search::learnAttackDistance(int distance) {
+  findings.attackDistance = std::min(findings.attackDistance, distance);
+}
+
+void Search::step() {
+  require(batch.empty(), "the last batch has not been answered");
+  running = ended ? nullptr : nextRoutine();
+  ended = running == nullptr;
+  if (ended) return;
+  const bool byHost = !scorer || running->needsHost();
+  work += running->propose(batch, byHost ? hostBatch : scorerBatch);
+  if (batch.empty()) return absorb({}, byHost);
+  if (byHost) return;
+  std::vector<float> margins = scorer->score(batch);
+  // A margin that is not finite clears nothing. As 0, it goes to the host.
+  std::replace_if(
+      margins.begin(), margins.end(), [](float margin) { return !std::isfinite(margin); }, 0.0f);
+  absorb(margins, false);
+}
+
+void Search::answer(std::span<const float> margins) {
+  require(!batch.empty() && static_cast<int>(margins.size()) == batch.size(), "give one margin for each candidate");
+  absorb(margins, true);
+}
+
+// A new lead is trimmed and confirmed before the strategy goes on.
+Routine* Search::nextRoutine() {
+  // The paper scores a level to its end even after a flip.
+  const bool settled = findings.attackDistance <= findings.safeRadius + 1 || findings.safeRadius == space.slots();
+  if (settled) return followsPaper && findings.safeRadius < space.slots() ? strategy->next(work) : nullptr;
+  if (leadIsNew && !redundancy) redundancy.emplace(findings, !followsPaper);
+  if (redundancy && !redundancy->finished()) return &*redundancy;
+  redundancy.reset();
+  if (std::exchange(leadIsNew, false) && static_cast<int>(findings.lead.size()) < findings.attackDistance) {
+    return &confirmation.emplace(findings.lead);
+  }
+  return strategy->next(work);
+}
+
+void Search::absorb(std::span<const float> margins, bool byHost) {
+  work += batch.size();
+  for (int index = 0; index < batch.size(); ++index) {
+    const Candidate candidate = batch[index];
+    const int distance = static_cast<int>(candidate.size());
+    const bool beatsLead = !leadIsNew || candidate.size() < findings.lead.size();
+    if (!flips(margins[index]) || distance >= findings.attackDistance) continue;
+    if (byHost) findings.attackDistance = distance;
+    if (beatsLead && (!confirmation || running != &*confirmation)) {
+      findings.lead.assign(candidate.begin(), candidate.end());
+      leadIsNew = true;
+    }
+  }
+  running->observe(batch, margins);
+  batch.clear();
+}
+
+}  // namespace textcert

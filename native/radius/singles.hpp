@@ -1,0 +1,26 @@
+// Scores every swap alone, which ranks the words by importance for everything that follows.
+#pragma once
+
+#include "radius/routine.hpp"
+
+namespace textcert {
+
+// Tries one swap of every slot and then the slots that looked weakest, so that a slow model meets a flip early.
+class Singles : public Routine {
+ public:
+  Singles(const SwapSpace& space, Findings& findings);
+
+  int64_t propose(Candidates& batch, int wanted) override;
+  void observe(const Candidates& batch, std::span<const float> margins) override;
+  bool finished() const override { return scored == space.swaps(); }
+
+ private:
+  void queueRemainingSwaps();
+
+  const SwapSpace& space;
+  Findings& findings;
+  Swaps queue;
+  int scored = 0;
+};
+
+}  // namespace textcert
