@@ -1,6 +1,8 @@
 // A strategy decides which routine runs next.
 #pragma once
 
+#include <algorithm>
+
 #include "radius/routine.hpp"
 #include "radius/scorer.hpp"
 
