@@ -1,0 +1,123 @@
+// Parts of speech in context, and English inflection, from compromise.
+import nlp from "compromise/two";
+import type { PartOfSpeech } from "./wordnet-files.js";
+import type { Word } from "./words.js";
+
+/** Each form, with its part of speech. */
+export const forms = {
+  singular: "noun",
+  plural: "noun",
+  infinitive: "verb",
+  present: "verb",
+  past: "verb",
+  participle: "verb",
+  gerund: "verb",
+  adjective: "adj",
+  comparative: "adj",
+  superlative: "adj",
+  adverb: "adv",
+} as const satisfies Record<string, PartOfSpeech>;
+export type Form = keyof typeof forms;
+
+export const grammarVersion: string = nlp.version;
+
+type Rule<Result = string> = (word: string, model: object, tense?: string) => Result;
+interface Transforms {
+  noun: Record<"toPlural" | "toSingular", Rule>;
+  verb: { toInfinitive: Rule; conjugate: Rule<Record<string, string | undefined>> };
+  adjective: Record<"toComparative" | "toSuperlative" | "fromComparative" | "fromSuperlative", Rule>;
+}
+const { noun, verb, adjective } = (nlp.methods() as { two: { transform: Transforms } }).two.transform;
+const model = nlp.model();
+
+/** Longer adjectives take "more" and "most". */
+const takesEnding = /^(?:[^aeiouy]*[aeiouy]+[^aeiouy]*(?<!ed)e?|[^aeiouy]*[aeiouy]+[^aeiouy]+y)$/;
+
+/** The lemma in that form, if one word can say it. */
+export function inflect(lemma: string, form: Form): string | undefined {
+  switch (form) {
+    case "plural":
+      return noun.toPlural(lemma, model);
+    case "present":
+      return verb.conjugate(lemma, model).PresentTense;
+    case "past":
+      return verb.conjugate(lemma, model).PastTense;
+    case "participle":
+      return verb.conjugate(lemma, model).Participle ?? inflect(lemma, "past");
+    case "gerund":
+      return verb.conjugate(lemma, model).Gerund;
+    case "comparative":
+      return takesEnding.test(lemma) ? adjective.toComparative(lemma, model) : undefined;
+    case "superlative":
+      return takesEnding.test(lemma) ? adjective.toSuperlative(lemma, model) : undefined;
+    default:
+      return lemma;
+  }
+}
+
+function likelyLemma(word: string, form: Form): string {
+  if (form === "plural") return noun.toSingular(word, model);
+  if (form === "comparative") return adjective.fromComparative(word, model);
+  if (form === "superlative") return adjective.fromSuperlative(word, model);
+  if (form === "past" || form === "participle") return verb.toInfinitive(word, model, "PastTense");
+  return forms[form] === "verb" ? verb.toInfinitive(word, model) : word;
+}
+
+/** The words that give `word` when they are put in that form. Not all of them exist. */
+export function lemmasOf(word: string, form: Form): string[] {
+  const stem = word.replace(/(?:e?s|ed|en|ing|er|est)$/, "");
+  const guesses = new Set([word, likelyLemma(word, form), `${stem}e`, stem, stem.replace(/i$/, "y"), stem.slice(0, -1)]);
+  return [...guesses].filter((guess) => guess && inflect(guess, form) === word);
+}
+
+/** A word's form in its sentence: `fixed` for names and function words, `unknown` where the tagger has no view. */
+export type Reading = Form | "fixed" | "unknown";
+
+const functionTags = ["Pronoun", "Determiner", "Conjunction", "Preposition", "Modal", "Copula", "Value"];
+const nameTags = ["Person", "Place", "Organization"];
+/** The first tag that a word has decides. */
+const formOfTag: readonly [string, Form][] = [
+  ["Comparative", "comparative"],
+  ["Superlative", "superlative"],
+  ["Adjective", "adjective"],
+  ["Adverb", "adverb"],
+  ["Participle", "participle"],
+  ["PastTense", "past"],
+  ["Gerund", "gerund"],
+  ["Infinitive", "infinitive"],
+  ["PresentTense", "present"],
+  ["Verb", "infinitive"],
+  ["Plural", "plural"],
+  ["Noun", "singular"],
+];
+const afterAuxiliary = /(?:\b(?:ha(?:s|ve|d|ving)|is|are|am|was|were|be|been|being)(?:n['’]t)?|['’]ve) (?:not |never |\w+ly )?$/;
+const auxiliaryReach = 40;
+/** The tagger slows down on endless sentences, so it reads this much at a time. */
+const passages = /.{1,1000}(?:\s|$)|.{1,1000}/gs;
+
+function tagsByOffset(text: string): Map<number, ReadonlySet<string>> {
+  const found = new Map<number, ReadonlySet<string>>();
+  for (const { index, 0: passage } of text.matchAll(passages)) {
+    let cursor = 0;
+    for (const term of nlp(passage).termList()) {
+      const start = term.text === "" ? -1 : passage.indexOf(term.text, cursor);
+      if (start < 0 || term.tags === undefined) continue;
+      found.set(index + start, term.tags);
+      cursor = start + term.text.length;
+    }
+  }
+  return found;
+}
+
+export function readingsOf(words: readonly Word[], text: string): Reading[] {
+  // With capitals, the tagger takes headlines and shouting for names.
+  const lowered = text.replace(/[A-Z]+/g, (capitals) => capitals.toLowerCase());
+  const tagged = tagsByOffset(lowered);
+  return words.map(({ start, word }) => {
+    const has = (tag: string): boolean => tagged.get(start)?.has(tag) ?? false;
+    if (functionTags.some(has) || (/^[A-Z]/.test(word) && nameTags.some(has))) return "fixed";
+    const form = formOfTag.find(([tag]) => has(tag))?.[1] ?? "unknown";
+    const isPerfect = form === "past" && afterAuxiliary.test(lowered.slice(Math.max(0, start - auxiliaryReach), start));
+    return isPerfect ? "participle" : form;
+  });
+}

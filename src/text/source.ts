@@ -1,0 +1,30 @@
+import type { Word } from "./words.js";
+
+/** Where replacements come from: a table, WordNet or word vectors. */
+export interface SynonymSource {
+  /** Changes whenever the source could give other replacements. */
+  fingerprint(): string;
+  has(word: string): boolean;
+  /** Each word's replacements, best first. A word gets the same array each time that its replacements are the same. */
+  lookUp(words: readonly Word[], text: string): (readonly string[])[];
+}
+
+export const noReplacements: readonly string[] = [];
+
+/** No word may have more replacements than this. */
+export const mostSynonyms = 10_000;
+
+const mostRemembered = 100_000;
+
+/** A cache that starts again when it is full, so that memory stays flat over any number of texts. */
+export class WordCache<Value> extends Map<string, Value> {
+  remember(key: string, compute: () => Value): Value {
+    let value = this.get(key);
+    if (value === undefined) {
+      if (this.size >= mostRemembered) this.clear();
+      value = compute();
+      this.set(key, value);
+    }
+    return value;
+  }
+}

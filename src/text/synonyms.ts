@@ -1,0 +1,154 @@
+import { createHash } from "node:crypto";
+import { z } from "zod";
+import { parseOptions } from "../engine/options.js";
+import { mostSynonyms, type SynonymSource, WordCache } from "./source.js";
+import type { Slot, SubstitutionSpace, TextInput } from "./space.js";
+import { type SynonymTable, TableSource } from "./table.js";
+import { holdsVectors, readTable, readWordList, readWordPairs } from "./word-files.js";
+import { englishStopwords, findWords, fold, matchCase } from "./words.js";
+
+export { type SynonymTable, UsedSynonyms } from "./table.js";
+
+const path = z.string().min(1);
+const wordList = z.array(z.string());
+/** Not `z.record`, which drops the word "__proto__". `TableSource` checks the entries. */
+const table = z.custom<SynonymTable>((value) => typeof value === "object" && value !== null);
+
+/** Which words may change, and into what. Every radius is relative to these options. */
+export const spaceOptionsSchema = z.object({
+  synonyms: z
+    .union([path, table])
+    .default("wordnet")
+    .describe("`wordnet`, a synonym table (JSON, CSV, TSV), or word vectors in GloVe text form"),
+  maxSynonyms: z
+    .int()
+    .min(1)
+    .max(mostSynonyms)
+    .optional()
+    .describe("Replacements for each word: 20 from WordNet or vectors, and all of a table's"),
+  minSimilarity: z.number().min(-1).max(1).default(0.5).describe("The least cosine similarity of a word vector"),
+  stopwords: z.union([path, wordList]).default("en").describe("Words left alone: `en`, `none`, or a file of words"),
+  protect: z.union([path, wordList]).default([]).describe("More words left alone: a list, or a file of words"),
+  exclude: z
+    .union([path, z.array(z.tuple([z.string(), z.string()]))])
+    .default([])
+    .describe("Pairs of words that never replace each other: a list, or a file with one pair a line"),
+  side: z.enum(["text", "pair", "both"]).default("both").describe("Which side of a sentence pair may change"),
+});
+export type SpaceOptions = z.input<typeof spaceOptionsSchema>;
+type Settings = z.output<typeof spaceOptionsSchema>;
+
+export interface Synonyms {
+  /** Covers the contents and options that decide every space, and no paths. */
+  readonly hash: string;
+  spaceOf(input: TextInput): SubstitutionSpace;
+}
+
+/** Raised whenever the same options come to give another space. */
+const spaceVersion = 1;
+const defaultNeighbours = 20;
+
+async function openSource({ synonyms, maxSynonyms, minSimilarity }: Settings): Promise<SynonymSource> {
+  if (typeof synonyms !== "string") return new TableSource(synonyms, "The synonym table", maxSynonyms);
+  const most = maxSynonyms ?? defaultNeighbours;
+  if (synonyms.toLowerCase() === "wordnet") return new (await import("./wordnet.js")).WordNetSource(most);
+  if (await holdsVectors(synonyms)) return (await import("./vectors.js")).openVectors(synonyms, most, minSimilarity);
+  return new TableSource(await readTable(synonyms), `The synonym table ${synonyms}`, maxSynonyms);
+}
+
+async function wordsOf(words: string | readonly string[]): Promise<string[]> {
+  const phrases = typeof words === "string" ? await readWordList(words) : words;
+  return phrases.flatMap((phrase) => findWords(phrase, () => true)).map(({ word }) => fold(word));
+}
+
+function stopwordsOf(choice: Settings["stopwords"]): Promise<string[]> | readonly string[] {
+  if (choice === "none") return [];
+  return choice === "en" ? englishStopwords : wordsOf(choice);
+}
+
+const pairKey = (first: string, second: string): string => JSON.stringify([fold(first), fold(second)].sort());
+
+interface Rules {
+  readonly stopwords: ReadonlySet<string>;
+  readonly protect: ReadonlySet<string>;
+  readonly exclude: ReadonlySet<string>;
+  readonly side: Settings["side"];
+}
+
+class SpaceBuilder implements Synonyms {
+  private digest?: string;
+  private readonly changeable = new WordCache<boolean>();
+  private readonly finished = new WeakMap<readonly string[], Map<string, readonly string[]>>();
+
+  constructor(
+    private readonly source: SynonymSource,
+    private readonly rules: Rules,
+  ) {}
+
+  get hash(): string {
+    const { stopwords, protect, exclude, side } = this.rules;
+    this.digest ??= createHash("sha256")
+      .update(JSON.stringify([spaceVersion, this.source.fingerprint(), side]))
+      .update(JSON.stringify([stopwords, protect, exclude].map((words) => [...words].sort())))
+      .digest("hex");
+    return this.digest;
+  }
+
+  spaceOf(input: TextInput): SubstitutionSpace {
+    const slots: Slot[] = [];
+    if (this.rules.side !== "pair") this.addSlots(slots, "text", input.text);
+    if (this.rules.side !== "text" && input.pair !== undefined) this.addSlots(slots, "pair", input.pair);
+    return { input, slots };
+  }
+
+  private addSlots(slots: Slot[], side: Slot["side"], text: string): void {
+    const found = findWords(text, (word) => this.isWhole(word));
+    const words = found.filter(({ word }) => this.changeable.remember(word, () => !this.isFixed(fold(word))));
+    for (const [index, listed] of this.source.lookUp(words, text).entries()) {
+      if (listed.length === 0) continue;
+      const { start, end, word } = words[index];
+      const replacements = this.finish(word, listed);
+      if (replacements.length > 0) slots.push({ side, start, end, word, replacements });
+    }
+  }
+
+  private isFixed(folded: string): boolean {
+    return this.rules.stopwords.has(folded) || this.rules.protect.has(folded);
+  }
+
+  /** A compound that holds a protected word is split, so that only its other parts can change. */
+  private isWhole(word: string): boolean {
+    const folded = fold(word);
+    if (this.isFixed(folded)) return true;
+    return this.source.has(word) && !folded.split(/['-]/).some((part) => this.rules.protect.has(part));
+  }
+
+  private finish(word: string, listed: readonly string[]): readonly string[] {
+    let byWord = this.finished.get(listed);
+    if (byWord === undefined) {
+      byWord = new Map();
+      this.finished.set(listed, byWord);
+    }
+    let replacements = byWord.get(word);
+    if (replacements === undefined) {
+      const { exclude } = this.rules;
+      const allowed = exclude.size === 0 ? listed : listed.filter((other) => !exclude.has(pairKey(word, other)));
+      replacements = [...new Set(matchCase(word, allowed))].filter((replacement) => replacement !== word);
+      byWord.set(word, replacements);
+    }
+    return replacements;
+  }
+}
+
+/** Loads the synonyms and word lists that `options` name. The result gives the substitution space of any text. */
+export async function openSynonyms(options: SpaceOptions = {}): Promise<Synonyms> {
+  const settings = parseOptions(spaceOptionsSchema, options);
+  const pairs = typeof settings.exclude === "string" ? await readWordPairs(settings.exclude) : settings.exclude;
+  const rules = {
+    stopwords: new Set(await stopwordsOf(settings.stopwords)),
+    protect: new Set(await wordsOf(settings.protect)),
+    exclude: new Set(pairs.map(([first, second]) => pairKey(first.trim(), second.trim()))),
+    side: settings.side,
+  };
+  return new SpaceBuilder(await openSource(settings), rules);
+}
