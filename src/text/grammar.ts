@@ -66,7 +66,14 @@ function likelyLemma(word: string, form: Form): string {
 /** The words that give `word` when they are put in that form. Not all of them exist. */
 export function lemmasOf(word: string, form: Form): string[] {
   const stem = word.replace(/(?:e?s|ed|en|ing|er|est)$/, "");
-  const guesses = new Set([word, likelyLemma(word, form), `${stem}e`, stem, stem.replace(/i$/, "y"), stem.slice(0, -1)]);
+  const guesses = new Set([
+    word,
+    likelyLemma(word, form),
+    `${stem}e`,
+    stem,
+    stem.replace(/i$/, "y"),
+    stem.slice(0, -1),
+  ]);
   return [...guesses].filter((guess) => guess && inflect(guess, form) === word);
 }
 
@@ -90,7 +97,8 @@ const formOfTag: readonly [string, Form][] = [
   ["Plural", "plural"],
   ["Noun", "singular"],
 ];
-const afterAuxiliary = /(?:\b(?:ha(?:s|ve|d|ving)|is|are|am|was|were|be|been|being)(?:n['’]t)?|['’]ve) (?:not |never |\w+ly )?$/;
+const afterAuxiliary =
+  /(?:\b(?:ha(?:s|ve|d|ving)|is|are|am|was|were|be|been|being)(?:n['’]t)?|['’]ve) (?:not |never |\w+ly )?$/;
 const auxiliaryReach = 40;
 /** The tagger slows down on endless sentences, so it reads this much at a time. */
 const passages = /.{1,1000}(?:\s|$)|.{1,1000}/gs;

@@ -48,7 +48,12 @@ function readNumbers(line: string, start: number, row: Float32Array): number {
 
 /** Punctuation and markers such as `<unk>` have vectors too, but are no replacements. */
 function isWord(token: string): boolean {
-  return /\p{L}/u.test(token) && findWords(token, () => true).map(({ word }) => word).join("") === token;
+  return (
+    /\p{L}/u.test(token) &&
+    findWords(token, () => true)
+      .map(({ word }) => word)
+      .join("") === token
+  );
 }
 
 /** Each word's vector, under its folded spelling. Files put the commonest spelling first, and that one is kept. */
@@ -115,7 +120,10 @@ class VectorSource implements SynonymSource {
     const { neighbours, ends } = this.vectors.call<Nearest>("vectors.nearest", { queries, ...this.choice });
     for (const [index, query] of queries.entries()) {
       const nearest = neighbours.subarray(ends[index - 1] ?? 0, ends[index]);
-      this.found.set(query, Array.from(nearest, (number) => this.vocabulary[number]));
+      this.found.set(
+        query,
+        Array.from(nearest, (number) => this.vocabulary[number]),
+      );
     }
   }
 }

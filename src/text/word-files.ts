@@ -4,7 +4,8 @@ import { readText, streamLines, streamText } from "../io/text-file.js";
 
 const limits = { mostBytes: 256 * 2 ** 20 };
 const wordHeading = /^(?:words?|terms?|tokens?|keys?|source|original|headword|lemma|from|word ?_?1)$/i;
-const synonymHeading = /^(?:synonym|replacement|substitut(?:e|ion)|alternative|candidate|neighbou?r|target|to|word)s?[ _]?\d*$/i;
+const synonymHeading =
+  /^(?:synonym|replacement|substitut(?:e|ion)|alternative|candidate|neighbou?r|target|to|word)s?[ _]?\d*$/i;
 /** A word and two or more numbers, or word2vec's first line: the counts of words and dimensions. */
 const vectorLine = /^(?:\d+ \d+|[^\s,;]+(?:[ \t]+[-+]?[\d.]+(?:e[-+]?\d+)?){2}(?:[ \t][-+\d.e \t]*)?|, [-+\d.e ]+)$/i;
 const isNumber = (cell: string): boolean => /^[-+]?\d*\.\d+$/.test(cell);
@@ -12,7 +13,11 @@ const isNumber = (cell: string): boolean => /^[-+]?\d*\.\d+$/.test(cell);
 /** The start of the first line that is not blank. */
 async function opening(path: string): Promise<string> {
   for await (const piece of streamText(path, { lenient: true })) {
-    if (piece.trim() !== "") return piece.trimStart().split(/[\r\n]/, 1)[0].trim();
+    if (piece.trim() !== "")
+      return piece
+        .trimStart()
+        .split(/[\r\n]/, 1)[0]
+        .trim();
   }
   return "";
 }
@@ -52,7 +57,10 @@ async function* readEntries(path: string): AsyncGenerator<[word: string, synonym
     if (fault !== undefined) throw new InputError(`${path}, line ${line}: ${fault}`);
     if (header === undefined) {
       header = isHeader(cells) ? cells.map((cell) => cell.trim()) : [];
-      wordColumn = Math.max(0, header.findIndex((name) => wordHeading.test(name)));
+      wordColumn = Math.max(
+        0,
+        header.findIndex((name) => wordHeading.test(name)),
+      );
       if (header.length > 0) continue;
     }
     const names = header;

@@ -61,7 +61,10 @@ export function findLemma(lemma: string, part: PartOfSpeech): IndexEntry | undef
 export function readSynset(offset: number, part: PartOfSpeech): Synset {
   const [, , , lemmaCount, ...fields] = fieldsAt(file(`data.${part}`), offset);
   const count = Number.parseInt(lemmaCount, 16);
-  const pointers = Array.from({ length: Number(fields[2 * count]) }, (_, index) => 2 * count + 1 + fieldsInPointer * index);
+  const pointers = Array.from(
+    { length: Number(fields[2 * count]) },
+    (_, index) => 2 * count + 1 + fieldsInPointer * index,
+  );
   const targets = (symbol: string): number[] =>
     pointers.filter((at) => fields[at] === symbol).map((at) => Number(fields[at + 1]));
   return {
