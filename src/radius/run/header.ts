@@ -1,0 +1,54 @@
+import { isDeepStrictEqual } from "node:util";
+import { z } from "zod";
+
+export const resultFormat = "textcert-radius";
+export const resultVersion = 1;
+
+const settings = z.record(z.string(), z.unknown());
+const sittingSchema = z.object({ backend: z.string().describe("The back end that ran"), options: settings });
+
+/** The first line of a result file. */
+export const runHeaderSchema = z.object({
+  format: z.literal(resultFormat),
+  version: z.literal(resultVersion),
+  data: z.object({
+    name: z.string(),
+    hash: z.string().describe("SHA-256 of the data file"),
+    rows: z.int().describe("The rows that the run selected"),
+    options: settings.describe("How the file was read"),
+  }),
+  model: z.object({ name: z.string(), labels: z.array(z.string()), provenance: settings }),
+  spaceHash: z.string(),
+  ...sittingSchema.shape,
+  earlier: z.array(sittingSchema).optional().describe("Other settings under which some of the rows were found"),
+});
+export type RunHeader = z.infer<typeof runHeaderSchema>;
+
+/** These say where a model was found and what runs it, not what it is. */
+const circumstances = ["name", "path", "folder", "runtime", "revision"];
+
+export function modelIdentity({ labels, provenance }: Omit<RunHeader["model"], "name">): unknown {
+  return [labels, Object.fromEntries(Object.entries(provenance).filter(([key]) => !circumstances.includes(key)))];
+}
+
+/** What gives the rows their meaning. Rows may share a file only if they agree in all of it. */
+const aspects = {
+  data: ({ data }: RunHeader): unknown => [data.hash, data.options],
+  labels: ({ options }: RunHeader): unknown => options.labelMap,
+  model: ({ model }: RunHeader): unknown => modelIdentity(model),
+  synonyms: ({ spaceHash }: RunHeader): unknown => spaceHash,
+  decision: ({ options }: RunHeader): unknown => [options.threshold, options.targetLabel],
+};
+export type Aspect = keyof typeof aspects;
+
+export function differences(first: RunHeader, second: RunHeader): Aspect[] {
+  const names = Object.keys(aspects) as Aspect[];
+  return names.filter((name) => !isDeepStrictEqual(aspects[name](first), aspects[name](second)));
+}
+
+/** The header of a resumed file, which keeps a record of the settings that made its older rows. */
+export function succeed(old: RunHeader, header: RunHeader): RunHeader {
+  const sitting = ({ backend, options }: RunHeader): z.infer<typeof sittingSchema> => ({ backend, options });
+  const earlier = [...(old.earlier ?? []), sitting(old)].filter((each) => !isDeepStrictEqual(each, sitting(header)));
+  return earlier.length > 0 ? { ...header, earlier } : header;
+}

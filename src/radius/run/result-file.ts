@@ -1,0 +1,81 @@
+import type { z } from "zod";
+import { InputError } from "../../errors.js";
+import { streamLines } from "../../io/text-file.js";
+import { type RunHeader, resultFormat, resultVersion, runHeaderSchema } from "./header.js";
+import { RowTable } from "./row-table.js";
+import { type StoredRow, storedRowSchema } from "./stored-row.js";
+
+export interface ResultFile {
+  readonly header: RunHeader;
+  /** Each row once, streamed anew by every loop. They are in index order unless the run was killed. */
+  readonly rows: AsyncIterable<StoredRow>;
+}
+
+/** Opens the `--out` file of a radius run, finished or not. */
+export async function readResults(path: string): Promise<ResultFile> {
+  const header = await readHeader(path);
+  // A killed rerun leaves a row's old line in the file, above the new one.
+  const latestLine = new RowTable();
+  for await (const { line, value } of rowLines(path))
+    latestLine.set(checked(indexSchema, value, path, line).index, line);
+  async function* rows(): AsyncGenerator<StoredRow> {
+    for await (const { line, value } of rowLines(path)) {
+      const row = checked(storedRowSchema, value, path, line);
+      if (latestLine.get(row.index) === line) yield row;
+    }
+  }
+  return { header, rows: { [Symbol.asyncIterator]: rows } };
+}
+
+const indexSchema = storedRowSchema.pick({ index: true });
+
+function checked<Schema extends z.ZodType>(
+  schema: Schema,
+  value: unknown,
+  path: string,
+  line: number,
+): z.output<Schema> {
+  const parsed = schema.safeParse(value);
+  if (parsed.success) return parsed.data;
+  const [{ path: field, message }] = parsed.error.issues;
+  throw new InputError(`${path}, line ${line} is damaged: ${field.join(".")}: ${message}`);
+}
+
+function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** A line that `kill -9` tore may end inside a character, so decoding is lenient. */
+async function* jsonLines(path: string): AsyncGenerator<{ line: number; value: unknown }> {
+  let line = 0;
+  for await (const text of streamLines(path, { lenient: true })) {
+    line++;
+    if (text.trim() !== "") yield { line, value: parseJson(text) };
+  }
+}
+
+async function readHeader(path: string): Promise<RunHeader> {
+  for await (const { line, value } of jsonLines(path)) {
+    const { format, version } = (value ?? {}) as Record<string, unknown>;
+    if (format !== resultFormat) break;
+    if (version === resultVersion) return checked(runHeaderSchema, value, path, line);
+    throw new InputError(`${path} has format version ${version}, and this textcert reads version ${resultVersion}`);
+  }
+  throw new InputError(`${path} is not a result file of \`textcert radius\``);
+}
+
+/** Only the last line may be torn. */
+async function* rowLines(path: string): AsyncGenerator<{ line: number; value: unknown }> {
+  let isHeader = true;
+  let torn: number | undefined;
+  for await (const entry of jsonLines(path)) {
+    if (torn !== undefined) throw new InputError(`${path}, line ${torn} is damaged: it is not JSON`);
+    if (entry.value === undefined) torn = entry.line;
+    else if (!isHeader) yield entry;
+    isHeader = false;
+  }
+}

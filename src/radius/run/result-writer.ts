@@ -1,0 +1,130 @@
+import { closeSync, fstatSync, fsyncSync, openSync, readSync, statSync, writeFileSync } from "node:fs";
+import { InputError } from "../../errors.js";
+import { claimFile } from "../../io/lock.js";
+import { replaceFile } from "../../io/output-file.js";
+import { fileError } from "../../io/text-file.js";
+import { type Aspect, differences, type RunHeader, succeed } from "./header.js";
+import { type ResultFile, readResults } from "./result-file.js";
+import { RowTable } from "./row-table.js";
+import type { StoredRow } from "./stored-row.js";
+
+const aspectNames: Record<Aspect, string> = {
+  data: "other data or columns",
+  labels: "another label map",
+  model: "another model",
+  synonyms: "other synonyms, stop words or protected words",
+  decision: "another threshold or target label",
+};
+const wayOut = "Choose another --out file, or pass --overwrite to discard this one";
+
+const lineOf = (value: unknown): Buffer => Buffer.from(`${JSON.stringify(value)}\n`);
+
+/** Appends each row as it finishes, so that a killed run loses none, and puts the file in order at the end. */
+export class ResultWriter {
+  private readonly starts = new RowTable();
+  private readonly lengths = new RowTable();
+  private headerLine: Buffer = Buffer.alloc(0);
+  private file = -1;
+  private size = 0;
+  private lastIndex = -1;
+  private isOrdered = true;
+  /** The header to write with the first new row. A run that adds nothing leaves the old one, which is still true. */
+  private pendingHeader?: RunHeader;
+  /** The different rows in the file. */
+  rows = 0;
+
+  private constructor(
+    private readonly path: string,
+    private readonly release: () => void,
+  ) {}
+
+  /** Starts a file, or takes up one that the same data, synonyms and model made. */
+  static async open(realPath: string, header: RunHeader, overwrite: boolean): Promise<ResultWriter> {
+    const writer = new ResultWriter(realPath, await claimFile(realPath));
+    try {
+      const isFresh = overwrite || !statSync(realPath, { throwIfNoEntry: false })?.size;
+      const old = isFresh ? undefined : await resumable(realPath, header);
+      writer.pendingHeader = old && succeed(old.header, header);
+      await writer.rewrite(lineOf(old?.header ?? header), async (file) => {
+        for await (const row of old?.rows ?? []) writer.write(file, row.index, lineOf(row));
+      });
+      return writer;
+    } catch (error) {
+      writer.release();
+      throw error;
+    }
+  }
+
+  get(index: number): StoredRow | undefined {
+    return this.lengths.get(index) > 0 ? JSON.parse(this.read(index).toString()) : undefined;
+  }
+
+  /** Adds a row, or supersedes the one with its index. */
+  async put(row: StoredRow): Promise<void> {
+    if (this.pendingHeader) await this.sort(lineOf(this.pendingHeader));
+    this.pendingHeader = undefined;
+    try {
+      this.write(this.file, row.index, lineOf(row));
+    } catch (error) {
+      throw fileError(error, "write", this.path);
+    }
+  }
+
+  async close(): Promise<void> {
+    try {
+      // The claim does not reach other machines or containers.
+      if (statSync(this.path, { throwIfNoEntry: false })?.ino !== fstatSync(this.file).ino) {
+        throw new InputError(`${this.path} was removed or replaced while this run wrote it`);
+      }
+      if (this.isOrdered) fsyncSync(this.file);
+      else await this.sort(this.headerLine);
+    } finally {
+      closeSync(this.file);
+      this.release();
+    }
+  }
+
+  private read(index: number): Buffer {
+    const line = Buffer.allocUnsafe(this.lengths.get(index));
+    readSync(this.file, line, 0, line.length, this.starts.get(index));
+    return line;
+  }
+
+  private write(file: number, index: number, line: Buffer): void {
+    writeFileSync(file, line);
+    if (this.lengths.get(index) === 0) this.rows++;
+    this.starts.set(index, this.size);
+    this.lengths.set(index, line.length);
+    this.size += line.length;
+    this.isOrdered &&= index > this.lastIndex;
+    this.lastIndex = index;
+  }
+
+  private async rewrite(headerLine: Buffer, writeRows: (file: number) => void | Promise<void>): Promise<void> {
+    await replaceFile(this.path, async (file) => {
+      writeFileSync(file, headerLine);
+      this.size = headerLine.length;
+      this.lastIndex = -1;
+      this.isOrdered = true;
+      await writeRows(file);
+    });
+    if (this.file >= 0) closeSync(this.file);
+    this.file = openSync(this.path, "a+");
+    this.headerLine = headerLine;
+  }
+
+  private sort(headerLine: Buffer): Promise<void> {
+    return this.rewrite(headerLine, (file) => {
+      for (const index of this.lengths.indexes()) this.write(file, index, this.read(index));
+    });
+  }
+}
+
+async function resumable(path: string, header: RunHeader): Promise<ResultFile> {
+  const old = await readResults(path).catch((error) => {
+    throw error instanceof InputError ? new InputError(`${error.message}. ${wayOut}`) : error;
+  });
+  const different = differences(old.header, header).map((aspect) => aspectNames[aspect]);
+  if (different.length > 0) throw new InputError(`${path} holds results for ${different.join(", and ")}. ${wayOut}`);
+  return old;
+}

@@ -1,0 +1,41 @@
+import { z } from "zod";
+import { isSettled, type RadiusResult, radiusResultSchema } from "../result.js";
+import type { SearchOptions } from "../search-options.js";
+import { mostRows } from "./options.js";
+
+const effortSchema = z.object({ timeout: z.number().optional(), budget: z.number().optional(), method: z.string() });
+type Effort = z.infer<typeof effortSchema>;
+
+/** One line of a result file. */
+export const storedRowSchema = radiusResultSchema.extend({
+  index: z.int().nonnegative().max(mostRows),
+  unlabelled: z.literal(true).optional().describe("The data gave no label, so `label` is the model's prediction"),
+  effort: effortSchema.optional().describe("What a bounded row was given. Only more than this reruns it"),
+});
+export type StoredRow = z.infer<typeof storedRowSchema>;
+
+const defaultTimeout = 10;
+
+export function effortOf({ timeout, budget, strategy, attackOnly, blackBox }: SearchOptions): Effort {
+  const method = [strategy, attackOnly && "attack-only", blackBox && "black-box"].filter(Boolean).join(" ");
+  return { timeout: timeout ?? (budget === undefined ? defaultTimeout : undefined), budget, method };
+}
+
+/** Whether a search with these options could learn more than the row says. */
+export function deservesRerun(row: StoredRow, options: SearchOptions): boolean {
+  if (isSettled(row) || row.status === "misclassified") return false;
+  if (row.status === "error") return true;
+  if ((row.safeRadius ?? 0) >= (options.maxRadius ?? Infinity)) return false;
+  if (row.effort === undefined || row.stoppedBy === "cancelled" || row.stoppedBy === "max-radius") return true;
+  const effort = effortOf(options);
+  const grew = (limit: "timeout" | "budget"): boolean =>
+    (effort[limit] ?? Infinity) > (row.effort?.[limit] ?? Infinity);
+  return effort.method !== row.effort.method || grew("timeout") || grew("budget");
+}
+
+/** A rerun that failed or was cut short must not cost a bound. */
+export function isLooser(result: RadiusResult, known: RadiusResult): boolean {
+  if (known.status !== "bounded" || isSettled(result)) return false;
+  const attack = (row: RadiusResult): number => row.attackDistance ?? Infinity;
+  return (result.safeRadius ?? -1) < (known.safeRadius ?? -1) || attack(result) > attack(known);
+}

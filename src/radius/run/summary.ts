@@ -1,0 +1,113 @@
+import { isSettled, type RadiusStatus, radiusStatuses } from "../result.js";
+import type { StoredRow } from "./stored-row.js";
+import { warningsFor } from "./warnings.js";
+
+const flipsListed = 10;
+const mostRadiiListed = 10_000;
+
+export interface RunSummary {
+  readonly rows: number;
+  readonly statuses: Readonly<Record<RadiusStatus, number>>;
+  /** Rows of which nothing is left to learn. */
+  readonly settled: number;
+  /** Of the rows that have a label, the share that keep it unchanged. Null if none has. */
+  readonly accuracy: number | null;
+  /** Certified accuracy, from radius 0 to the first that only `robust` rows reach. Shares are of all rows. */
+  readonly certified: readonly { readonly radius: number; readonly rows: number; readonly share: number }[];
+  /** Correctly classified rows with a known attack, and the mean of their attack distances. */
+  readonly attacked: number;
+  readonly meanAttackDistance: number | null;
+  /** The substitutions that occur in the most attacks. */
+  readonly flips: readonly { readonly word: string; readonly replacement: string; readonly count: number }[];
+  readonly truncated: number;
+  /** The sum of the rows' search times. */
+  readonly seconds: number;
+  readonly warnings: readonly string[];
+}
+
+export function increment<Key>(counts: Map<Key, number>, key: Key): void {
+  counts.set(key, (counts.get(key) ?? 0) + 1);
+}
+
+/** Adds rows up as they stream by. */
+export class Tally {
+  rows = 0;
+  settled = 0;
+  labelled = 0;
+  correct = 0;
+  truncated = 0;
+  firstError?: StoredRow;
+  readonly statuses = Object.fromEntries(radiusStatuses.map((status) => [status, 0])) as Record<RadiusStatus, number>;
+  readonly predictions = new Map<string, number>();
+  /** For each given label, how often each label was predicted. */
+  readonly confusion = new Map<string, Map<string, number>>();
+  private readonly atRadius = new Map<number, number>();
+  private readonly flips = new Map<string, number>();
+  private attacked = 0;
+  private distances = 0;
+  private seconds = 0;
+
+  add(row: StoredRow): void {
+    this.rows++;
+    this.statuses[row.status]++;
+    this.seconds += row.seconds;
+    if (isSettled(row)) this.settled++;
+    if (row.truncated) this.truncated++;
+    if (row.status === "error") this.firstError ??= row;
+    if (row.predicted !== null) increment(this.predictions, row.predicted);
+    if (!row.unlabelled) this.addLabelled(row);
+    if (row.status === "exact" || row.status === "bounded") this.addBounds(row);
+  }
+
+  /** The rows that are proven to this radius. */
+  certifiedAt(radius: number): number {
+    let rows = this.statuses.robust;
+    for (const [safeRadius, count] of this.atRadius) rows += safeRadius >= radius ? count : 0;
+    return rows;
+  }
+
+  summary(): RunSummary {
+    const { rows, statuses, settled, attacked, truncated, seconds } = this;
+    const radii = this.rows === 0 ? 0 : Math.max(0, ...this.atRadius.keys()) + 2;
+    const certified = Array.from({ length: Math.min(radii, mostRadiiListed) }, (_, radius) => {
+      const proven = this.certifiedAt(radius);
+      return { radius, rows: proven, share: proven / rows };
+    });
+    const commonest = [...this.flips].sort((first, second) => second[1] - first[1] || (first[0] < second[0] ? -1 : 1));
+    const flips = commonest.slice(0, flipsListed).map(([key, count]) => {
+      const [word, replacement] = JSON.parse(key);
+      return { word, replacement, count };
+    });
+    return {
+      rows,
+      statuses: { ...statuses },
+      settled,
+      accuracy: this.labelled > 0 ? this.correct / this.labelled : null,
+      certified,
+      attacked,
+      meanAttackDistance: attacked > 0 ? this.distances / attacked : null,
+      flips,
+      truncated,
+      seconds,
+      warnings: warningsFor(this),
+    };
+  }
+
+  private addLabelled({ status, label, predicted }: StoredRow): void {
+    this.labelled++;
+    if (status !== "error" && status !== "misclassified") this.correct++;
+    if (status === "error" || label === null || predicted === null) return;
+    const predictions = this.confusion.get(label) ?? new Map();
+    increment(predictions, predicted);
+    this.confusion.set(label, predictions);
+  }
+
+  private addBounds({ safeRadius, attackDistance, substitutions = [] }: StoredRow): void {
+    if (safeRadius !== null) increment(this.atRadius, safeRadius);
+    if (attackDistance === null) return;
+    this.attacked++;
+    this.distances += attackDistance;
+    const swaps = substitutions.map(({ word, replacement }) => JSON.stringify([word, replacement]).toLowerCase());
+    for (const swap of new Set(swaps)) increment(this.flips, swap);
+  }
+}
