@@ -33,11 +33,25 @@ const model = nlp.model();
 /** Longer adjectives take "more" and "most". */
 const takesEnding = /^(?:[^aeiouy]*[aeiouy]+[^aeiouy]*(?<!ed)e?|[^aeiouy]*[aeiouy]+[^aeiouy]+y)$/;
 
+const doublesLastLetter = /^(?!bad$)[^aeiou]+[aeiou][bdgmnpt]$/;
+const neverGraded = /^(?:well|ill|real|right|wrong|just|.{3,}ing)$/;
+
+function graded(lemma: string, ending: string, rule: Rule): string | undefined {
+  if (!takesEnding.test(lemma) || neverGraded.test(lemma)) return undefined;
+  return doublesLastLetter.test(lemma) ? lemma + lemma.at(-1) + ending : rule(lemma, model);
+}
+
+/** Rarer nouns such as "gentleman", and those such as "means" that are plural already, are beyond compromise. */
+function pluralOf(lemma: string): string {
+  if (/(?<!hu|sha|talis|cai)man$/.test(lemma)) return lemma.replace(/man$/, "men");
+  return /[^aiosu]s$/.test(lemma) && lemma !== "lens" ? lemma : noun.toPlural(lemma, model);
+}
+
 /** The lemma in that form, if one word can say it. */
 export function inflect(lemma: string, form: Form): string | undefined {
   switch (form) {
     case "plural":
-      return noun.toPlural(lemma, model);
+      return pluralOf(lemma);
     case "present":
       return verb.conjugate(lemma, model).PresentTense;
     case "past":
@@ -47,9 +61,9 @@ export function inflect(lemma: string, form: Form): string | undefined {
     case "gerund":
       return verb.conjugate(lemma, model).Gerund;
     case "comparative":
-      return takesEnding.test(lemma) ? adjective.toComparative(lemma, model) : undefined;
+      return graded(lemma, "er", adjective.toComparative);
     case "superlative":
-      return takesEnding.test(lemma) ? adjective.toSuperlative(lemma, model) : undefined;
+      return graded(lemma, "est", adjective.toSuperlative);
     default:
       return lemma;
   }
@@ -73,6 +87,7 @@ export function lemmasOf(word: string, form: Form): string[] {
     stem,
     stem.replace(/i$/, "y"),
     stem.slice(0, -1),
+    word.replace(/men$/, "man"),
   ]);
   return [...guesses].filter((guess) => guess && inflect(guess, form) === word);
 }

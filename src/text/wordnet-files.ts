@@ -15,7 +15,8 @@ export interface IndexEntry {
 
 export interface Synset {
   readonly lemmas: readonly string[];
-  readonly antonyms: readonly number[];
+  /** Antonyms belong to single lemmas, each given by its place in its synset. */
+  readonly antonyms: readonly { readonly from: number; readonly synset: number; readonly to: number }[];
   /** Noun synsets that say how this one is used, such as "slang". */
   readonly usages: readonly number[];
 }
@@ -65,12 +66,14 @@ export function readSynset(offset: number, part: PartOfSpeech): Synset {
     { length: Number(fields[2 * count]) },
     (_, index) => 2 * count + 1 + fieldsInPointer * index,
   );
-  const targets = (symbol: string): number[] =>
-    pointers.filter((at) => fields[at] === symbol).map((at) => Number(fields[at + 1]));
+  const marked = (symbol: string): number[] => pointers.filter((at) => fields[at] === symbol);
   return {
     // An adjective may end with where it can stand, as in "galore(ip)".
     lemmas: Array.from({ length: count }, (_, index) => fields[2 * index].replace(/\(\w+\)$/, "")),
-    antonyms: targets("!"),
-    usages: targets(";u"),
+    antonyms: marked("!").map((at) => {
+      const [from, to] = Buffer.from(fields[at + 3], "hex");
+      return { from: from - 1, synset: Number(fields[at + 1]), to: to - 1 };
+    }),
+    usages: marked(";u").map((at) => Number(fields[at + 1])),
   };
 }

@@ -40,7 +40,9 @@ function isOffensive({ usages }: Synset): boolean {
 function synonymsOf({ lemma, form, synsets }: Analysis): string[] {
   const part = forms[form];
   const senses = synsets.map((offset) => readSynset(offset, part));
-  const opposites = senses.flatMap(({ antonyms }) => antonyms).flatMap((offset) => readSynset(offset, part).lemmas);
+  const opposites = senses
+    .flatMap(({ lemmas, antonyms }) => antonyms.filter(({ from }) => lemmas[from] === lemma))
+    .map(({ synset, to }) => readSynset(synset, part).lemmas[to]);
   const barred = new Set([lemma, ...opposites, ...(part === "verb" ? auxiliaries : [])]);
   return senses
     .filter((sense) => sense.lemmas.includes(lemma) && !isOffensive(sense))
