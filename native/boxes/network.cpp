@@ -145,6 +145,11 @@ const Operation denseNetwork("denseNetwork", [](Core& core, const Record& argume
   return core.keep(std::make_shared<Network>(arguments));
 });
 
+const Operation shape("denseNetwork.shape", [](Core& core, const Record& arguments) {
+  const auto network = core.find<Network>(arguments, "handle");
+  return Record().setNumber("inputs", network->inputs()).setNumber("outputs", network->outputs());
+});
+
 }  // namespace
 
 std::vector<double> Layer::errorWithin(const std::vector<double>& magnitudes) const {

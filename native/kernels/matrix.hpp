@@ -1,6 +1,8 @@
 // The dense float32 matrix product that the scorers, the bounds and training share.
 #pragma once
 
+#include <cstdint>
+
 namespace textcert {
 
 // Row-major, with `stride` elements from one row to the next.
@@ -20,6 +22,8 @@ struct MatrixProduct {
   int depth;
   int columns;
   bool accumulate = false;
+  // If given, the sum is over only these `depth` columns of `left` and rows of `right`.
+  const int32_t* steps = nullptr;
 };
 
 void multiply(const MatrixProduct& product);

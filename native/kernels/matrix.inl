@@ -15,12 +15,14 @@ void multiplyTile(const MatrixProduct& product, size_t row, int column) {
     const float* from = result + cell / vectors * resultStride + cell % vectors * lanes;
     sums[cell / vectors][cell % vectors] = product.accumulate ? load(from) : Floats{};
   }
-  for (int step = 0; step < product.depth; ++step, right += product.right.stride) {
+  for (int position = 0; position < product.depth; ++position) {
+    const size_t step = product.steps ? product.steps[position] : position;
+    const float* rightRow = right + step * product.right.stride;
 #pragma GCC unroll 24
     for (int cell = 0; cell < rows * vectors; ++cell) {
       Floats& total = sums[cell / vectors][cell % vectors];
       const Floats factor = broadcast(left[cell / vectors * leftStride + step]);
-      total = multiplyAdd(factor, load(right + cell % vectors * lanes), total);
+      total = multiplyAdd(factor, load(rightRow + cell % vectors * lanes), total);
     }
   }
 #pragma GCC unroll 24
