@@ -1,0 +1,110 @@
+// A user's ONNX file, run as it is.
+import { InputError, messageOf } from "../../errors.js";
+import { hashFile } from "../../io/text-file.js";
+import type { Scores } from "../classifier.js";
+import { firstPosition } from "../config.js";
+import { readOnnx } from "../onnx/read.js";
+import { couldBeProbabilities, probe, unrepeatable } from "../probes.js";
+import { openSession, type Session } from "../runtime.js";
+import type { OpenOptions, TokenModel } from "../token-model.js";
+import type { Encoding } from "../tokenizer/frame.js";
+import { loadTokenizer, type TextTokenizer } from "../tokenizer/tokenizer.js";
+import { factsOf, scoreKindOf } from "./facts.js";
+import { Signature } from "./signature.js";
+
+const probeCount = 3;
+const probeLength = 32;
+
+class Runner {
+  oneAtATime = false;
+
+  constructor(
+    private readonly session: Session,
+    readonly signature: Signature,
+    private readonly firstPosition: number,
+  ) {}
+
+  /** Inputs of unequal length go in separate batches: padding would change what most models compute. */
+  async run(inputs: readonly Encoding[]): Promise<Scores> {
+    const most = this.oneAtATime ? 1 : (this.signature.fixedBatch ?? inputs.length);
+    const { length } = inputs[0].ids;
+    if (inputs.length <= most && inputs.every(({ ids }) => ids.length === length)) return this.runBatch(inputs);
+    const byLength = new Map<number, number[]>();
+    for (const [index, { ids }] of inputs.entries()) {
+      if (!byLength.get(ids.length)?.push(index)) byLength.set(ids.length, [index]);
+    }
+    let scores: Scores | undefined;
+    for (const indices of byLength.values()) {
+      for (let start = 0; start < indices.length; start += most) {
+        const batch = indices.slice(start, start + most);
+        const part = await this.runBatch(batch.map((index) => inputs[index]));
+        const outputs = part.length / batch.length;
+        scores ??= new Float64Array(inputs.length * outputs);
+        for (let cell = 0; cell < part.length; cell++) {
+          scores[batch[Math.floor(cell / outputs)] * outputs + (cell % outputs)] = part[cell];
+        }
+      }
+    }
+    return scores as Scores;
+  }
+
+  private async runBatch(inputs: readonly Encoding[]): Promise<Scores> {
+    const { output, fixedBatch = inputs.length } = this.signature;
+    const { length } = inputs[0].ids;
+    if (length === 0) throw new InputError("The text has no tokens, so the model cannot score it");
+    const filled = inputs.concat(Array(fixedBatch - inputs.length).fill(inputs[0]));
+    const results = await this.session
+      .run(this.signature.feeds(filled, this.firstPosition), [output])
+      .catch((error) => {
+        throw new InputError(
+          `The model cannot score a text of ${length} token${length === 1 ? "" : "s"}. If that is too short or too long ` +
+            `for it, set padding or truncation in tokenizer.json. ONNX Runtime says: ${messageOf(error).trim()}`,
+        );
+      });
+    const scores = results[output].data as Scores;
+    const outputs = scores.length / fixedBatch;
+    if (!Number.isInteger(outputs) || outputs === 0) throw new InputError("The model gives no row of scores a text");
+    return scores.subarray(0, inputs.length * outputs);
+  }
+}
+
+/** Real words might all be unknown to the model, so these are ids from all over the common half of its vocabulary. */
+function probeInputs({ frame, pipeline }: TextTokenizer): Encoding[] {
+  const goldenRatio = (1 + Math.sqrt(5)) / 2;
+  const idAt = (place: number): number => Math.floor((((place * goldenRatio) % 1) * (pipeline.size + 1)) / 2);
+  const tokensOf = (row: number): number[] =>
+    Array.from({ length: probeLength }, (_, at) => idAt(row * probeLength + at));
+  return Array.from({ length: probeCount }, (_, row) => frame.wrap([tokensOf(row + 1)]));
+}
+
+export async function openExported(path: string, options: OpenOptions): Promise<TokenModel> {
+  const graph = readOnnx(path);
+  const facts = factsOf(graph);
+  if (facts.randomOperator) throw unrepeatable(`it has a ${facts.randomOperator} operator`);
+  const session = await openSession(path, { ...options, externalFiles: Object.fromEntries(graph.externalFiles) });
+  try {
+    const signature = new Signature(session, path);
+    const tokenizer = await loadTokenizer(options.folder, { ...options, fixedLength: signature.fixedLength });
+    const runner = new Runner(session, signature, firstPosition(options.config));
+    const { rows, needsOneAtATime } = await probe(probeInputs(tokenizer), (batch) => runner.run(batch));
+    runner.oneAtATime = needsOneAtATime || facts.mixesBatch;
+    const externalHashes = await Promise.all([...graph.externalFiles.values()].map(hashFile));
+    return {
+      tokenizer,
+      outputs: rows[0].length,
+      scoreKind: scoreKindOf(graph, signature.output) ?? (couldBeProbabilities(rows) ? "probability" : "logit"),
+      provenance: {
+        precision: facts.precision,
+        runtime: session.runtime,
+        batched: !runner.oneAtATime,
+        ...(externalHashes.length > 0 && { externalDataHash: externalHashes.join() }),
+      },
+      costPerToken: facts.costPerToken,
+      run: (inputs) => runner.run(inputs),
+      close: () => session.close(),
+    };
+  } catch (error) {
+    await session.close();
+    throw error;
+  }
+}

@@ -1,0 +1,52 @@
+import { resolve } from "node:path";
+import type { BackendChoice } from "../engine/backend.js";
+import { parseOptions } from "../engine/options.js";
+import type { Classifier } from "./classifier.js";
+import { type ModelOptions, modelOptionsSchema } from "./options.js";
+import { warnIfSlowRuntime } from "./runtime.js";
+import type { StoredModel } from "./stored-model.js";
+
+export { type ModelOptions, modelOptionsSchema, type ScoreFunction } from "./options.js";
+
+/** What `resolveModel` gives. Pass it on as it is: parsing it again would drop `stored`, and the work would be redone. */
+export type ResolvedModelOptions = ModelOptions & { readonly stored?: StoredModel };
+
+export interface ResolvedModel {
+  readonly options: ResolvedModelOptions;
+  /** About how much memory each thread's copy takes at its peak. */
+  readonly bytes: number;
+}
+
+/** A thread with ONNX Runtime and a tokenizer, and the copies of the weights that exist while a graph is opened. */
+const threadBytes = 150 * 2 ** 20;
+const copiesOfWeights = 3;
+
+const isModulePath = (name: string): boolean => /\.[cm]?js$/.test(name);
+
+/** Downloads the model if need be, chooses its weights and hashes its files. Run it once, on the main thread. */
+export async function resolveModel(given: ModelOptions): Promise<ResolvedModel> {
+  const options = parseOptions(modelOptionsSchema, given);
+  const { model } = options;
+  if (typeof model === "function") return { options, bytes: 0 };
+  if (typeof model === "object" || isModulePath(model)) {
+    const module = resolve(typeof model === "object" ? model.module : model);
+    return { options: { ...options, model: { module } }, bytes: threadBytes };
+  }
+  warnIfSlowRuntime();
+  const stored = await (await import("./stored-model.js")).findStoredModel(model, options);
+  return { options: { ...options, stored }, bytes: threadBytes + copiesOfWeights * stored.bytes };
+}
+
+/** Opens a model on this thread. `threads` is how many one batch may use. */
+export async function loadClassifier(
+  given: ResolvedModelOptions,
+  engine: { readonly threads?: number; readonly backend?: BackendChoice } = {},
+): Promise<Classifier> {
+  const options = given.stored ? given : (await resolveModel(given)).options;
+  const { model, stored } = options;
+  if (stored) return (await import("./stored-model.js")).openStoredModel(stored, options, engine);
+  const { openFunction, openModule } = await import("./function-classifier.js");
+  return typeof model === "function"
+    ? openFunction(model, options)
+    : openModule((model as { module: string }).module, options);
+}

@@ -1,0 +1,129 @@
+// A model that is stored as files: choosing its weights, and opening them.
+import { createHash } from "node:crypto";
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import { InputError } from "../errors.js";
+import { hashFile } from "../io/text-file.js";
+import type { Classifier } from "./classifier.js";
+import { classLabels, configuredLabels, type ModelConfig, readConfig } from "./config.js";
+import { fetchModel, type ModelFiles } from "./hub.js";
+import type { ModelOptions } from "./options.js";
+import { agree, probeTexts } from "./probes.js";
+import { TokenClassifier } from "./token-classifier.js";
+import type { OpenOptions, TokenModel } from "./token-model.js";
+import { tokenizerFiles } from "./tokenizer/definition.js";
+import { eligibleSets, filesOfSet, isSafetensors } from "./weights.js";
+
+/** All that a thread needs to open the model, with no download and no choice left. */
+export interface StoredModel {
+  readonly folder: string;
+  readonly weights: string;
+  readonly revision: string | null;
+  /** Of the weights and config.json. */
+  readonly modelHash: string;
+  readonly tokenizerHash: string;
+  readonly bytes: number;
+}
+
+/** Two exports of the same weights differ by rounding, which adds up over a deep model. */
+const exportTolerance = 1e-3;
+
+async function hashFiles(folder: string, files: readonly string[]): Promise<string> {
+  const hashes = await Promise.all(files.map((file) => hashFile(join(folder, file))));
+  return createHash("sha256").update(hashes.join()).digest("hex");
+}
+
+async function openWeights(weights: string, options: OpenOptions): Promise<TokenModel> {
+  const path = join(options.folder, weights);
+  const { architectures, max_position_embeddings } = options.config;
+  if (max_position_embeddings && architectures?.length && !architectures.some((name) => /Classifi/.test(name))) {
+    throw new InputError(
+      `${options.folder} is a ${architectures[0]}, which has no classification head. ` +
+        "Use a model that was fine-tuned for sequence classification",
+    );
+  }
+  if (isSafetensors(weights)) throw new InputError("safetensors are not supported yet");
+  return (await import("./exported/model.js")).openExported(path, options);
+}
+
+async function probeScores(weights: string, options: OpenOptions): Promise<number[]> {
+  const model = await openWeights(weights, options);
+  try {
+    return [...(await model.run(probeTexts.map((text) => model.tokenizer.encode({ text }))))];
+  } finally {
+    await model.close();
+  }
+}
+
+async function requireAgreement(sets: readonly string[], options: OpenOptions): Promise<void> {
+  const expected = await probeScores(sets[0], options);
+  for (const other of sets.slice(1)) {
+    const scores = await probeScores(other, options).catch(() => []);
+    if (agree(expected, scores, exportTolerance)) continue;
+    throw new InputError(
+      `${options.folder} holds weights that disagree: ${sets[0]} and ${other} give different scores. ` +
+        `Choose one with --weights: ${sets.join(", ")}`,
+    );
+  }
+}
+
+/** Safetensors name no graph, so they are passed over where we cannot build one and an export lies beside them. */
+function runnable(sets: readonly string[], config: ModelConfig): readonly string[] {
+  const exports = sets.filter((set) => !isSafetensors(set));
+  return config.model_type || exports.length === 0 ? sets : exports;
+}
+
+/** Of a hub model, only one set of weights is downloaded. */
+async function fetchFiles(name: string, { revision, weights }: ModelOptions): Promise<ModelFiles & { sets: string[] }> {
+  let listed: readonly string[] | undefined;
+  const small = ["config.json", ...tokenizerFiles];
+  const choose = (files: readonly string[]): string[] => {
+    listed = files;
+    return small;
+  };
+  const first = await fetchModel(name, { revision, choose });
+  const sets = runnable(eligibleSets(name, listed ?? first.files, weights), await readConfig(first.folder));
+  if (listed === undefined) return { ...first, sets: [...sets] };
+  const chooseAll = (files: readonly string[]): string[] => [...small, ...filesOfSet(sets[0], files)];
+  return { ...(await fetchModel(name, { revision: first.revision, choose: chooseAll })), sets: [sets[0]] };
+}
+
+export async function findStoredModel(name: string, options: ModelOptions): Promise<StoredModel> {
+  const { folder, revision, files, sets } = await fetchFiles(name, options);
+  if (sets.length > 1) await requireAgreement(sets, { folder, config: await readConfig(folder) });
+  const weightFiles = filesOfSet(sets[0], files);
+  const present = (names: readonly string[]): string[] => names.filter((file) => files.includes(file));
+  const [modelHash, tokenizerHash] = await Promise.all([
+    hashFiles(folder, [...weightFiles, ...present(["config.json"])]),
+    hashFiles(folder, present(tokenizerFiles)),
+  ]);
+  const bytes = weightFiles.reduce((sum, file) => sum + statSync(join(folder, file)).size, 0);
+  return { folder, weights: sets[0], revision: revision ?? null, modelHash, tokenizerHash, bytes };
+}
+
+export async function openStoredModel(
+  { folder, weights, revision, modelHash, tokenizerHash }: StoredModel,
+  { labels, multiLabel, scoreKind, maxLength, truncationSide }: ModelOptions,
+  engine: Pick<OpenOptions, "threads">,
+): Promise<Classifier> {
+  const config = await readConfig(folder);
+  const model = await openWeights(weights, { ...engine, folder, config, maxLength, truncationSide });
+  const { settings } = model.tokenizer.frame;
+  const truncation = {
+    maxLength: Number.isFinite(settings.maxLength) ? settings.maxLength : null,
+    truncationSide: settings.cutsLeft ? "left" : "right",
+  };
+  try {
+    const info = {
+      labels: classLabels(labels ?? configuredLabels(config), model.outputs),
+      outputs: model.outputs,
+      scoreKind: scoreKind ?? model.scoreKind,
+      multiLabel: multiLabel ?? config.problem_type === "multi_label_classification",
+      provenance: { modelHash, tokenizerHash, weights, revision, ...model.provenance, ...truncation },
+    };
+    return new TokenClassifier(info, model);
+  } catch (error) {
+    await model.close();
+    throw error;
+  }
+}

@@ -1,0 +1,63 @@
+import type { SubstitutionSpace, TextInput } from "../text/space.js";
+import type { Candidates, Classifier, ModelInfo, PreparedText, Scores } from "./classifier.js";
+import type { TextNetwork } from "./networks.js";
+import type { TokenModel } from "./token-model.js";
+import type { Encoding } from "./tokenizer/frame.js";
+import { SlotCache } from "./tokenizer/slot-tokens.js";
+import { TokenSpace } from "./tokenizer/token-space.js";
+
+/** A batch takes about 50 ms of one core. Its size must not depend on a clock, or budgets would not be repeatable. */
+const multiplicationsPerBatch = 5e9;
+const mostBatchTokens = 16_384;
+const mostBatchInputs = 256;
+
+/** A classifier made of a tokenizer and a model of tokens. */
+export class TokenClassifier implements Classifier {
+  readonly network?: TextNetwork;
+  private readonly slots: SlotCache;
+
+  constructor(
+    readonly info: ModelInfo,
+    private readonly model: TokenModel,
+  ) {
+    this.network = model.network;
+    this.slots = new SlotCache(model.tokenizer);
+  }
+
+  score(inputs: readonly TextInput[]): Promise<Scores> {
+    return this.run(inputs.map((input) => this.model.tokenizer.encode(input)));
+  }
+
+  prepare(space: SubstitutionSpace): PreparedText {
+    const tokens = new TokenSpace(space, this.model.tokenizer, this.slots);
+    const encode = ({ swaps, ends }: Candidates): Encoding[] =>
+      Array.from(ends, (end, index) => tokens.encode(swaps, index > 0 ? ends[index - 1] : 0, end));
+    return {
+      table: tokens.table,
+      truncated: tokens.unchanged.truncated,
+      layout: tokens.layout(),
+      batchSize: this.batchSize(tokens.unchanged.ids.length),
+      score: (candidates) => this.run(encode(candidates)),
+    };
+  }
+
+  close(): Promise<void> {
+    return this.model.close();
+  }
+
+  private batchSize(length: number): number {
+    const tokens = Math.min(multiplicationsPerBatch / this.model.costPerToken, mostBatchTokens);
+    return Math.min(Math.ceil(tokens / Math.max(length, 1)), mostBatchInputs);
+  }
+
+  /** Splits what a caller gives far beyond `batchSize`, so that memory stays bounded. */
+  private async run(inputs: readonly Encoding[]): Promise<Scores> {
+    const size = 2 * this.batchSize(inputs.reduce((longest, { ids }) => Math.max(longest, ids.length), 0));
+    if (inputs.length > 0 && inputs.length <= size) return this.model.run(inputs);
+    const scores = new Float64Array(inputs.length * this.model.outputs);
+    for (let start = 0; start < inputs.length; start += size) {
+      scores.set(await this.model.run(inputs.slice(start, start + size)), start * this.model.outputs);
+    }
+    return scores;
+  }
+}

@@ -1,0 +1,58 @@
+// Which of a model's files hold weights, and which of those may run without the user's say.
+import { InputError } from "../errors.js";
+
+const reducedPrecision = /[._-](quant\w*|q\d\w*|qu?int\d\w*|u?int[48]|b?fp?16|half|bnb4|O4)\b/i;
+const shard = /-\d+-of-\d+\.safetensors$/;
+
+export const isSafetensors = (file: string): boolean => /\.safetensors(\.index\.json)?$/.test(file);
+
+/** One file for each set of weights that can run: the usual names first, and safetensors, which run fastest. */
+export function weightSets(files: readonly string[]): string[] {
+  const rank = (file: string): number =>
+    (/^(onnx\/)?model\.(onnx|safetensors(\.index\.json)?)$/.test(file) ? 0 : 2) + (isSafetensors(file) ? 0 : 1);
+  const isSet = (file: string): boolean =>
+    (file.endsWith(".onnx") && /^(onnx\/)?[^/]+$/.test(file)) ||
+    (isSafetensors(file) && !shard.test(file) && !file.includes("/"));
+  return files.filter(isSet).sort((first, second) => rank(first) - rank(second));
+}
+
+/** The file of a set, with its shards or external data. */
+export function filesOfSet(set: string, files: readonly string[]): string[] {
+  const stem = set.replace(/\.safetensors\.index\.json$/, "");
+  const belongs = (file: string): boolean =>
+    stem === set ? file.startsWith(set) && /^[._]data/.test(file.slice(set.length)) : file.replace(shard, "") === stem;
+  return [set, ...files.filter(belongs)];
+}
+
+/** The sets that may be what the user means. Quantised ones never are, unless they are named. */
+export function eligibleSets(model: string, files: readonly string[], chosen?: string): string[] {
+  const sets = weightSets(files);
+  const choices = `Choose one with --weights: ${sets.join(", ")}`;
+  if (chosen !== undefined) {
+    const named = files.find((file) => file === chosen.replace(/^\.\//, ""));
+    if (named !== undefined && (named.endsWith(".onnx") || isSafetensors(named))) return [named];
+    if (sets.length > 0) throw new InputError(`${model} has no ONNX or safetensors file named ${chosen}. ${choices}`);
+  }
+  const full = sets.filter((file) => !reducedPrecision.test(file));
+  if (full.length > 0) return full;
+  if (sets.length > 0) {
+    throw new InputError(
+      `${model} has only quantised weights, which give other answers than the originals. ${choices}`,
+    );
+  }
+  throw new InputError(noWeights(model, files));
+}
+
+function noWeights(model: string, files: readonly string[]): string {
+  if (!files.some((file) => /^pytorch_model.*\.bin$/.test(file))) {
+    return `${model} has no model.onnx or model.safetensors. Export the model to ONNX, or wrap it in a scorer module`;
+  }
+  const script =
+    "import sys, transformers as t; " +
+    "[c.from_pretrained(sys.argv[1]).save_pretrained(sys.argv[2]) " +
+    "for c in (t.AutoModelForSequenceClassification, t.AutoTokenizer)]";
+  return (
+    `${model} has only pytorch_model.bin, a pickle that needs Python to read. Convert it to safetensors, ` +
+    `then give the new folder as the model:\n  python -c '${script}' '${model.replaceAll("'", "'\\''")}' converted-model`
+  );
+}
