@@ -127,3 +127,8 @@ export function denseToOnnx({ layers, finalActivation }: DenseNetwork, input = "
   graph.output(output, value, "float32", ["batch", layers[layers.length - 1].outputs]);
   return graph.finish();
 }
+
+/** The model with one of its inner values as a further output. Protocol buffers that are joined are merged. */
+export function withOutput(model: Uint8Array, name: string): Uint8Array {
+  return Buffer.concat([model, modelMessage.encode({ graph: { outputs: [{ name }] } }).finish()]);
+}

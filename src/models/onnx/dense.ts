@@ -1,0 +1,98 @@
+import { InputError } from "../../errors.js";
+import type { DenseLayer, DenseNetwork } from "../networks.js";
+import { openSession, type Session } from "../runtime.js";
+import { type Graph, type OnnxModel, type Port, sizeOf } from "./graph.js";
+import { denseDisagreement } from "./probe.js";
+import { readOnnx } from "./read.js";
+import { execute } from "./symbolic/execute.js";
+import { endingOf, placeColumns } from "./symbolic/outputs.js";
+import { allOf, type Coordinate, demand, fillCells, type Layer, NotUnderstood } from "./symbolic/value.js";
+import { withOutput } from "./write.js";
+
+export interface ImportedDense {
+  readonly network: DenseNetwork;
+  /** The user's own graph on ONNX Runtime, final activation included: [points][inputs] to [points][outputs]. */
+  run(points: Float32Array): Promise<Float32Array>;
+  close(): Promise<void>;
+}
+
+const isFloat = ({ type }: Port): boolean => type === "float32" || type === "float64";
+
+/** Reads a dense ReLU network, and compares it with ONNX Runtime on probe inputs. */
+export async function importDense(source: string | Uint8Array): Promise<ImportedDense> {
+  const model = readOnnx(source);
+  const network = readDense(model);
+  const output = scoresName(model);
+  // ONNX Runtime for Node cannot return ZipMap's maps, so its input is fetched instead.
+  const isHidden = model.outputs.every(({ name }) => name !== output);
+  const session = await openSession(isHidden ? withOutput(model.bytes, output) : source, {
+    name: model.name,
+    externalFiles: Object.fromEntries(model.externalFiles),
+  });
+  const run = (points: Float32Array): Promise<Float32Array> => runEach(session, model.inputs[0], output, points);
+  const fault = await denseDisagreement(network, run).catch((error: Error) => error.message);
+  if (fault === undefined) return { network, run, close: () => session.close() };
+  await session.close();
+  throw new InputError(`Cannot verify ${model.name}: ${fault}.`);
+}
+
+/** The network that the graph computes on one point, not yet compared with ONNX Runtime. */
+export function readDense(model: OnnxModel): DenseNetwork {
+  try {
+    const [input] = model.inputs;
+    demand(model.inputs.length === 1 && isFloat(input), "it must have one input, of float32 or float64");
+    const shape = pointShape(input);
+    const cells = fillCells(sizeOf(shape), (index): Coordinate => ({ kind: "coordinate", index }));
+    const { layer, finalActivation } = endingOf(execute(model, scoresName(model), () => ({ ...input, shape, cells })));
+    demand(finalActivation !== "logSoftmax", "the operator LogSoftmax is not supported");
+    return { layers: layersUpTo(layer, cells.length), finalActivation };
+  } catch (error) {
+    throw error instanceof NotUnderstood ? new InputError(`Cannot verify ${model.name}: ${error.message}.`) : error;
+  }
+}
+
+function pointShape({ name, shape }: Port): number[] {
+  const isKnown = shape?.some((size) => typeof size === "number") && shape.slice(1).every((size) => typeof size === "number");
+  demand(shape && isKnown, `the size of the input ${JSON.stringify(name)} is not declared`);
+  return shape.map((size) => (typeof size === "number" ? size : 1));
+}
+
+/** The one output of scores. scikit-learn adds a label, and wraps the scores in a ZipMap. */
+function scoresName({ outputs, nodes }: Graph): string {
+  const names = outputs.flatMap((port) => {
+    const producer = nodes.find((node) => node.outputs.includes(port.name));
+    if (producer?.op === "ai.onnx.ml.ZipMap") return producer.inputs;
+    return isFloat(port) ? [port.name] : [];
+  });
+  demand(names.length === 1, `it must have one output of float32 or float64 scores, but has ${names.length}`);
+  return names[0];
+}
+
+function layersUpTo(last: Layer, coordinates: number): DenseLayer[] {
+  const layers: DenseLayer[] = [];
+  for (let layer: Layer | undefined = last; layer; ) {
+    const units = allOf("unit", layer.inputs);
+    const previous: Layer | undefined = units?.[0].layer;
+    const sources = units?.every((unit) => unit.layer === previous) ? units : allOf("coordinate", layer.inputs);
+    demand(sources, "it is not one chain of layers: a Concat joins branches, or the output is constant");
+    const inputs = previous?.bias.length ?? coordinates;
+    const weights = placeColumns(layer, sources.map(({ index }) => index), inputs);
+    layers.unshift({ inputs, outputs: layer.bias.length, weights, bias: layer.bias, relu: layer.relu });
+    layer = previous;
+  }
+  return layers;
+}
+
+/** One point a run: that is what the import describes, and many graphs take no batch. */
+async function runEach(session: Session, input: Port, output: string, points: Float32Array): Promise<Float32Array> {
+  const dims = pointShape(input);
+  const size = sizeOf(dims);
+  const results: Iterable<number>[] = [];
+  for (let start = 0; start < points.length; start += size) {
+    const point = points.slice(start, start + size);
+    const data = input.type === "float64" ? Float64Array.from(point) : point;
+    const outputs = await session.run({ [input.name]: { type: input.type, data, dims } }, [output]);
+    results.push(outputs[output].data as Float32Array);
+  }
+  return Float32Array.from(results.flatMap((result) => [...result]));
+}

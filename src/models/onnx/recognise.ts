@@ -1,0 +1,132 @@
+// Finds the word CNN or LSTM that a graph computes for one text of any length that it accepts.
+import { InputError } from "../../errors.js";
+import type { Convolution, TextNetwork, WordCnn, WordLstm } from "../networks.js";
+import type { Graph, Port } from "./graph.js";
+import { execute } from "./symbolic/execute.js";
+import { endingOf, type FinalActivation, placeColumns } from "./symbolic/outputs.js";
+import {
+  allOf,
+  demand,
+  type Filter,
+  type Layer,
+  NotUnderstood,
+  numbersOf,
+  type State,
+  type Value,
+} from "./symbolic/value.js";
+
+export interface Recognised {
+  readonly network: TextNetwork;
+  /** What the graph applies to the network's logits. */
+  readonly finalActivation: FinalActivation;
+  /** Present if the graph takes only texts of this many tokens. */
+  readonly fixedLength?: number;
+  /** The graph fails on fewer tokens than this. */
+  readonly shortestLength: number;
+}
+
+/** The network behind the named output, or the reason why the graph must run as a black box. */
+export function recogniseTextNetwork(graph: Graph, output = graph.outputs[0].name): Recognised | { reason: string } {
+  try {
+    return recognise(graph, output);
+  } catch (error) {
+    if (error instanceof NotUnderstood || error instanceof InputError) return { reason: error.message };
+    throw error;
+  }
+}
+
+function recognise(graph: Graph, output: string): Recognised {
+  let ids: Value | undefined;
+  const result = execute(graph, output, (port) => {
+    demand(!ids, "the graph uses more inputs than the token ids");
+    ids = tokensFor(port);
+    return ids;
+  });
+  const { layer, finalActivation } = endingOf(result);
+  const filters = allOf("filter", layer.inputs);
+  const states = allOf("state", layer.inputs);
+  const network = filters ? cnnOf(filters, layer) : states && lstmOf(states, layer);
+  demand(network && !layer.relu, "the scores are not one linear layer over pooled convolutions or LSTM states");
+  const length = ids?.time?.length;
+  const convolutions = network.kind === "cnn" ? network.convolutions : [];
+  const shortestLength = Math.max(1, ...convolutions.map((each) => each.width - each.padBefore - each.padAfter));
+  return { network, finalActivation, shortestLength, fixedLength: typeof length === "number" ? length : undefined };
+}
+
+function tokensFor({ type, shape = ["", ""] }: Port): Value {
+  const [batch, length] = shape;
+  const takesOneText = shape.length === 2 && (typeof batch === "string" || batch === 1);
+  demand(takesOneText, "the input is not [batch, length] with a batch of one allowed");
+  demand(["int64", "int32", "float32"].includes(type), `the input has the type ${type}`);
+  return {
+    type,
+    shape: [1, 1],
+    cells: [{ kind: "token", before: 0, after: 0 }],
+    time: { axis: 1, length: typeof length === "number" ? length : { kind: "length", extra: 0 } },
+  };
+}
+
+function exactFloats(numbers: ArrayLike<number>): Float32Array {
+  if (numbers instanceof Float32Array) return numbers;
+  const floats = new Float32Array(numbers);
+  demand(floats.every((float, index) => float === numbers[index]), "some weights are not float32");
+  return floats;
+}
+
+type Shared = Omit<WordCnn, "kind" | "convolutions">;
+
+function sharedParts(tables: readonly Value[], head: Layer, columns: readonly number[], features: number): Shared {
+  const [table] = tables;
+  demand(tables.every((each) => each === table), "the graph has several embeddings");
+  return {
+    vocabulary: table.shape[0],
+    dimensions: table.shape[1],
+    embedding: exactFloats(numbersOf(table)),
+    outputs: head.bias.length,
+    headWeights: exactFloats(placeColumns(head, columns, features)),
+    headBias: exactFloats(head.bias),
+  };
+}
+
+function convolutionOf(filters: readonly Filter[]): Convolution {
+  const [{ kernel, relu }] = filters;
+  const size = kernel.width * kernel.table.shape[1];
+  const weights = new Float32Array(size * filters.length);
+  for (const [column, { index }] of filters.entries()) {
+    for (let row = 0; row < size; row++) weights[row * filters.length + column] = kernel.weights[index * size + row];
+  }
+  const bias = exactFloats(filters.map((filter) => filter.bias));
+  const { width, before, after } = kernel;
+  return { width, filters: filters.length, padBefore: before, padAfter: after, relu, weights, bias };
+}
+
+function cnnOf(filters: readonly Filter[], head: Layer): WordCnn {
+  const groups = [...new Set(filters.map(({ kernel }) => kernel))]
+    .flatMap((kernel) => [true, false].map((relu) => filters.filter((each) => each.kernel === kernel && each.relu === relu)))
+    .filter((group) => group.length > 0);
+  const features = new Map(groups.flat().map((filter, feature) => [filter, feature]));
+  const columns = filters.map((filter) => features.get(filter) as number);
+  const tables = filters.map(({ kernel }) => kernel.table);
+  return { kind: "cnn", ...sharedParts(tables, head, columns, filters.length), convolutions: groups.map(convolutionOf) };
+}
+
+function poolingOf(states: readonly State[]): WordLstm["pooling"] {
+  if (states.every(({ pooling, direction }) => pooling === (direction.reverse ? "first" : "last"))) return "final";
+  const [{ pooling }] = states;
+  const isUniform = states.every((state) => state.pooling === pooling);
+  demand(pooling && pooling !== "first" && isUniform, "the LSTM's pooling is not final, last, mean or max");
+  return pooling;
+}
+
+function lstmOf(states: readonly State[], head: Layer): WordLstm {
+  const directions = [...new Set(states.map(({ direction }) => direction))];
+  directions.sort((left, right) => Number(left.reverse) - Number(right.reverse));
+  const [first, second] = directions;
+  const isPair = directions.length === 2 && first.reverse !== second.reverse && first.bias.length === second.bias.length;
+  demand(directions.length === 1 || isPair, "the graph has several LSTMs");
+  demand(directions.every(({ bias }) => bias.every(Number.isFinite)), "the LSTM has a non-finite bias");
+  const units = first.stateWeights.length / first.bias.length;
+  const columns = states.map(({ direction, index }) => directions.indexOf(direction) * units + index);
+  const shared = sharedParts(states.map(({ table }) => table), head, columns, directions.length * units);
+  return { kind: "lstm", ...shared, units, directions, pooling: poolingOf(states) };
+}
