@@ -6,7 +6,7 @@ import { denseDisagreement } from "./probe.js";
 import { readOnnx } from "./read.js";
 import { execute } from "./symbolic/execute.js";
 import { endingOf, placeColumns } from "./symbolic/outputs.js";
-import { allOf, type Coordinate, demand, fillCells, type Layer, NotUnderstood } from "./symbolic/value.js";
+import { allOf, type Coordinate, demand, fillCells, type Layer, NotUnderstood, type Unit } from "./symbolic/value.js";
 import { withOutput } from "./write.js";
 
 export interface ImportedDense {
@@ -52,7 +52,8 @@ export function readDense(model: OnnxModel): DenseNetwork {
 }
 
 function pointShape({ name, shape }: Port): number[] {
-  const isKnown = shape?.some((size) => typeof size === "number") && shape.slice(1).every((size) => typeof size === "number");
+  const isKnown =
+    shape?.some((size) => typeof size === "number") && shape.slice(1).every((size) => typeof size === "number");
   demand(shape && isKnown, `the size of the input ${JSON.stringify(name)} is not declared`);
   return shape.map((size) => (typeof size === "number" ? size : 1));
 }
@@ -71,12 +72,16 @@ function scoresName({ outputs, nodes }: Graph): string {
 function layersUpTo(last: Layer, coordinates: number): DenseLayer[] {
   const layers: DenseLayer[] = [];
   for (let layer: Layer | undefined = last; layer; ) {
-    const units = allOf("unit", layer.inputs);
+    const units: Unit[] | undefined = allOf("unit", layer.inputs);
     const previous: Layer | undefined = units?.[0].layer;
     const sources = units?.every((unit) => unit.layer === previous) ? units : allOf("coordinate", layer.inputs);
     demand(sources, "it is not one chain of layers: a Concat joins branches, or the output is constant");
     const inputs = previous?.bias.length ?? coordinates;
-    const weights = placeColumns(layer, sources.map(({ index }) => index), inputs);
+    const weights = placeColumns(
+      layer,
+      sources.map(({ index }) => index),
+      inputs,
+    );
     layers.unshift({ inputs, outputs: layer.bias.length, weights, bias: layer.bias, relu: layer.relu });
     layer = previous;
   }

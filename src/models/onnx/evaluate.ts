@@ -16,7 +16,8 @@ function affine(weights: Numbers, bias: Numbers, inputs: Numbers): Float64Array 
   const outputs = new Float64Array(bias);
   for (let row = 0; row < outputs.length; row++) {
     let sum = 0;
-    for (let column = 0; column < inputs.length; column++) sum += weights[row * inputs.length + column] * inputs[column];
+    for (let column = 0; column < inputs.length; column++)
+      sum += weights[row * inputs.length + column] * inputs[column];
     outputs[row] += sum;
   }
   return outputs;
@@ -66,7 +67,11 @@ function statesOf(direction: LstmDirection, units: number, words: readonly Float
   });
 }
 
-function pooledStates({ units, pooling }: WordLstm, direction: LstmDirection, words: readonly Float32Array[]): number[] {
+function pooledStates(
+  { units, pooling }: WordLstm,
+  direction: LstmDirection,
+  words: readonly Float32Array[],
+): number[] {
   const states = statesOf(direction, units, words);
   return Array.from({ length: units }, (_, unit) => {
     const values = states.map((state) => state[unit]);

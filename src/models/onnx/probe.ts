@@ -20,7 +20,12 @@ function spread(index: number): number {
   return ((index + 1) ** 2 * goldenRatio) % 1;
 }
 
-function mismatch(logits: Logits, activation: FinalActivation, tolerance: number, actual: ArrayLike<number>): string | undefined {
+function mismatch(
+  logits: Logits,
+  activation: FinalActivation,
+  tolerance: number,
+  actual: ArrayLike<number>,
+): string | undefined {
   const expected = activate(logits.values, activation);
   if (actual.length !== expected.length) return `ONNX Runtime gives ${actual.length} outputs, not ${expected.length}`;
   const size = logits.sizes.reduce((left, right) => Math.max(left, right));

@@ -69,7 +69,10 @@ function tokensFor({ type, shape = ["", ""] }: Port): Value {
 function exactFloats(numbers: ArrayLike<number>): Float32Array {
   if (numbers instanceof Float32Array) return numbers;
   const floats = new Float32Array(numbers);
-  demand(floats.every((float, index) => float === numbers[index]), "some weights are not float32");
+  demand(
+    floats.every((float, index) => float === numbers[index]),
+    "some weights are not float32",
+  );
   return floats;
 }
 
@@ -77,7 +80,10 @@ type Shared = Omit<WordCnn, "kind" | "convolutions">;
 
 function sharedParts(tables: readonly Value[], head: Layer, columns: readonly number[], features: number): Shared {
   const [table] = tables;
-  demand(tables.every((each) => each === table), "the graph has several embeddings");
+  demand(
+    tables.every((each) => each === table),
+    "the graph has several embeddings",
+  );
   return {
     vocabulary: table.shape[0],
     dimensions: table.shape[1],
@@ -102,12 +108,18 @@ function convolutionOf(filters: readonly Filter[]): Convolution {
 
 function cnnOf(filters: readonly Filter[], head: Layer): WordCnn {
   const groups = [...new Set(filters.map(({ kernel }) => kernel))]
-    .flatMap((kernel) => [true, false].map((relu) => filters.filter((each) => each.kernel === kernel && each.relu === relu)))
+    .flatMap((kernel) =>
+      [true, false].map((relu) => filters.filter((each) => each.kernel === kernel && each.relu === relu)),
+    )
     .filter((group) => group.length > 0);
   const features = new Map(groups.flat().map((filter, feature) => [filter, feature]));
   const columns = filters.map((filter) => features.get(filter) as number);
   const tables = filters.map(({ kernel }) => kernel.table);
-  return { kind: "cnn", ...sharedParts(tables, head, columns, filters.length), convolutions: groups.map(convolutionOf) };
+  return {
+    kind: "cnn",
+    ...sharedParts(tables, head, columns, filters.length),
+    convolutions: groups.map(convolutionOf),
+  };
 }
 
 function poolingOf(states: readonly State[]): WordLstm["pooling"] {
@@ -122,11 +134,20 @@ function lstmOf(states: readonly State[], head: Layer): WordLstm {
   const directions = [...new Set(states.map(({ direction }) => direction))];
   directions.sort((left, right) => Number(left.reverse) - Number(right.reverse));
   const [first, second] = directions;
-  const isPair = directions.length === 2 && first.reverse !== second.reverse && first.bias.length === second.bias.length;
+  const isPair =
+    directions.length === 2 && first.reverse !== second.reverse && first.bias.length === second.bias.length;
   demand(directions.length === 1 || isPair, "the graph has several LSTMs");
-  demand(directions.every(({ bias }) => bias.every(Number.isFinite)), "the LSTM has a non-finite bias");
+  demand(
+    directions.every(({ bias }) => bias.every(Number.isFinite)),
+    "the LSTM has a non-finite bias",
+  );
   const units = first.stateWeights.length / first.bias.length;
   const columns = states.map(({ direction, index }) => directions.indexOf(direction) * units + index);
-  const shared = sharedParts(states.map(({ table }) => table), head, columns, directions.length * units);
+  const shared = sharedParts(
+    states.map(({ table }) => table),
+    head,
+    columns,
+    directions.length * units,
+  );
   return { kind: "lstm", ...shared, units, directions, pooling: poolingOf(states) };
 }

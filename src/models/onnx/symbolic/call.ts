@@ -5,7 +5,8 @@ export type Operator = (call: Call) => Value | Value[];
 export type Operators = Readonly<Record<string, Operator>>;
 
 /** Attributes that cannot change what a supported operator computes at inference. */
-const harmless = /^(broadcast|classlabels_\w+|is_test|momentum|multi_class|ratio|round_mode|saturate|seed|storage_order)$/;
+const harmless =
+  /^(broadcast|classlabels_\w+|is_test|momentum|multi_class|ratio|round_mode|saturate|seed|storage_order)$/;
 
 /** One node's inputs and attributes, with their types checked. */
 export class Call {

@@ -73,7 +73,10 @@ function convolve(call: Call): Value {
   if (!time) return reshape(fullyConnected(value, numbersOf(weights), bias), shape);
   demand(along?.stride === 1 && value.type === "float32", "does not visit each position of the text in float32");
   const kernel = kernelOf(value, time, weights, along);
-  const cells = fillCells(filters, (index): Filter => ({ kind: "filter", kernel, index, bias: bias?.[index] ?? 0, relu: false }));
+  const cells = fillCells(
+    filters,
+    (index): Filter => ({ kind: "filter", kernel, index, bias: bias?.[index] ?? 0, relu: false }),
+  );
   const length = plus(time.length, along.before + along.after - along.width + 1);
   demand(is("length", length) || length > 0, "is wider than the text");
   return { type: value.type, shape, cells, time: { axis: time.axis, length } };
@@ -85,9 +88,16 @@ function pad(call: Call): Value {
   const pads = call.numbers("pads", 1) ?? [];
   const filler = call.inputs[2] ? numbersOf(call.input(2))[0] : call.number("value", 0);
   const axes = call.numbers("axes", 3)?.map((axis) => axisOf(axis, value.shape.length)) ?? [...value.shape.keys()];
-  demand(call.text("mode", "constant") === "constant" && pads.length === 2 * axes.length, "does not pad with a constant");
-  const isAlongText = (amount: number, index: number): boolean => amount > 0 && axes[index % axes.length] === time?.axis;
-  demand(pads.every((amount, index) => amount === 0 || isAlongText(amount, index)), "does not pad along a text");
+  demand(
+    call.text("mode", "constant") === "constant" && pads.length === 2 * axes.length,
+    "does not pad with a constant",
+  );
+  const isAlongText = (amount: number, index: number): boolean =>
+    amount > 0 && axes[index % axes.length] === time?.axis;
+  demand(
+    pads.every((amount, index) => amount === 0 || isAlongText(amount, index)),
+    "does not pad along a text",
+  );
   if (!time || pads.every((amount) => amount === 0)) return value;
   const before = pads[axes.indexOf(time.axis)];
   const after = pads[axes.indexOf(time.axis) + axes.length];

@@ -82,7 +82,10 @@ const subtraction: Arithmetic = {
   symbols: difference,
   layer: (value, terms, isConstantFirst) =>
     isConstantFirst
-      ? shift(scale(value, () => -1), (index) => terms[index])
+      ? shift(
+          scale(value, () => -1),
+          (index) => terms[index],
+        )
       : shift(value, (index) => -terms[index]),
 };
 

@@ -94,7 +94,11 @@ class Scope {
     demand(node.op === "If" || Object.hasOwn(operators, node.op), `the operator ${title} is not supported`);
     const inputs = node.inputs.map((name) => (name === "" ? undefined : this.valueOf(name, depth)));
     const call = new Call(node, this.graph.opset, inputs);
-    if (node.op === "If") return this.runBranch(blame(title, () => chosenBranch(call)), depth);
+    if (node.op === "If")
+      return this.runBranch(
+        blame(title, () => chosenBranch(call)),
+        depth,
+      );
     return blame(title, () => {
       const results = operators[node.op](call);
       call.demandNothingOverlooked();

@@ -23,7 +23,11 @@ export function transpose(value: Value, order: readonly number[]): Value {
   demand(isPermutation, `has the order [${order}] for ${value.shape.length} dimensions`);
   const shape = order.map((axis) => value.shape[axis]);
   const strides = stridesOf(value.shape);
-  const cells = strided(value, shape, order.map((axis) => strides[axis]));
+  const cells = strided(
+    value,
+    shape,
+    order.map((axis) => strides[axis]),
+  );
   return { ...value, shape, cells, time: value.time && { ...value.time, axis: order.indexOf(value.time.axis) } };
 }
 
@@ -36,7 +40,10 @@ export function reshape(value: Value, sizes: readonly Size[]): Value {
   const axis = sizes.findIndex(isTime);
   demand(!time || axis >= 0, mixesPositions);
   const shape = sizes.map((size, each) => (each === axis ? 1 : size));
-  demand(shape.every((size) => typeof size === "number"), mixesPositions);
+  demand(
+    shape.every((size) => typeof size === "number"),
+    mixesPositions,
+  );
   const fits = shape.every((size) => Number.isInteger(size) && size >= 0) && sizeOf(shape) === value.cells.length;
   demand(fits, `cannot give ${value.cells.length} elements the shape [${shape}]`);
   return { ...value, shape, time: time && { ...time, axis } };
@@ -55,9 +62,15 @@ function reshapeCall(call: Call): Value {
   const zeroCopies = call.number("allowzero", 0) === 0;
   const asked = Array.from<Cell>(call.input(1).cells);
   const sizes = asked.map((size, axis) => (size === 0 && zeroCopies ? sizesOf(value)[axis] : size));
-  demand(sizes.every((size) => typeof size === "number" || is("length", size)), "has a computed shape");
+  demand(
+    sizes.every((size) => typeof size === "number" || is("length", size)),
+    "has a computed shape",
+  );
   demand(sizes.indexOf(-1) === sizes.lastIndexOf(-1), "has several free sizes");
-  return reshape(value, sizes.map((size) => (size === -1 ? remainingSize(value, sizes) : size)));
+  return reshape(
+    value,
+    sizes.map((size) => (size === -1 ? remainingSize(value, sizes) : size)),
+  );
 }
 
 function flatten(call: Call): Value {
@@ -70,8 +83,14 @@ function flatten(call: Call): Value {
 /** Drops axes of size 1. */
 export function squeeze(value: Value, axes: readonly number[]): Value {
   const sizes = sizesOf(value);
-  demand(axes.every((axis) => sizes[axis] === 1), "drops an axis whose size is not always 1");
-  return reshape(value, sizes.filter((_, axis) => !axes.includes(axis)));
+  demand(
+    axes.every((axis) => sizes[axis] === 1),
+    "drops an axis whose size is not always 1",
+  );
+  return reshape(
+    value,
+    sizes.filter((_, axis) => !axes.includes(axis)),
+  );
 }
 
 function squeezeCall(call: Call): Value {
@@ -93,12 +112,17 @@ function unsqueeze(call: Call): Value {
 /** Gives the values one shape, by NumPy's rules. */
 export function broadcast(values: readonly Value[]): Value[] {
   const rank = Math.max(...values.map(({ shape }) => shape.length));
-  const aligned = values.map((value) => reshape(value, [...Array(rank - value.shape.length).fill(1), ...sizesOf(value)]));
+  const aligned = values.map((value) =>
+    reshape(value, [...Array(rank - value.shape.length).fill(1), ...sizesOf(value)]),
+  );
   const time = aligned.find((value) => value.time)?.time;
   const shape = aligned[0].shape.map((_, axis) => aligned.find((each) => each.shape[axis] !== 1)?.shape[axis] ?? 1);
   demand(!time || shape[time.axis] === 1, "treats the text's positions differently");
   return aligned.map((value) => {
-    demand(value.shape.every((size, axis) => size === 1 || size === shape[axis]), "has inputs whose shapes differ");
+    demand(
+      value.shape.every((size, axis) => size === 1 || size === shape[axis]),
+      "has inputs whose shapes differ",
+    );
     demand(!value.time || (value.time.axis === time?.axis && sameSize(value.time.length, time.length)), mixesPositions);
     const strides = stridesOf(value.shape).map((stride, axis) => (value.shape[axis] === 1 ? 0 : stride));
     return { ...value, shape, time, cells: strided(value, shape, strides) };
@@ -107,7 +131,10 @@ export function broadcast(values: readonly Value[]): Value[] {
 
 function filled(sizes: Value, type: Value["type"], cell: number): Value {
   const shape = Array.from(numbersOf(sizes));
-  demand(shape.every((size) => Number.isInteger(size) && size >= 0), `has the shape [${shape}]`);
+  demand(
+    shape.every((size) => Number.isInteger(size) && size >= 0),
+    `has the shape [${shape}]`,
+  );
   return { type, shape, cells: fillCells(sizeOf(shape), () => cell) };
 }
 

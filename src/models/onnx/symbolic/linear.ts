@@ -52,7 +52,11 @@ export function fullyConnected(value: Value, weights: ArrayLike<number>, bias?: 
   const fits = Number.isInteger(outputs) && outputs > 0 && (!bias || bias.length === outputs);
   demand(fits, `has weights that do not fit its ${value.cells.length} inputs`);
   const layer = layerOver(value, Float64Array.from(weights));
-  return { type: value.type, shape: [1, outputs], cells: unitsOf({ ...layer, bias: Float64Array.from(bias ?? layer.bias) }) };
+  return {
+    type: value.type,
+    shape: [1, outputs],
+    cells: unitsOf({ ...layer, bias: Float64Array.from(bias ?? layer.bias) }),
+  };
 }
 
 function batchNormalisation(call: Call): Value {
@@ -61,7 +65,10 @@ function batchNormalisation(call: Call): Value {
   demand(isInference && call.number("spatial", 1) === 1, "is in training mode, or not by channel");
   const channels = value.shape[1];
   const [gain, offset, mean, variance] = [1, 2, 3, 4].map((position) => numbersOf(call.input(position)));
-  demand([gain, offset, mean, variance].every(({ length }) => length === channels), "does not fit its channels");
+  demand(
+    [gain, offset, mean, variance].every(({ length }) => length === channels),
+    "does not fit its channels",
+  );
   const epsilon = call.number("epsilon", Math.fround(1e-5));
   const inner = sizeOf(value.shape.slice(2));
   const channelOf = (index: number): number => Math.floor(index / inner) % channels;
@@ -102,5 +109,6 @@ export const linearOperators: Operators = {
     const label: Value = { type: "int64", shape: [1], cells: [{ kind: "unknown" }] };
     return [label, scores];
   },
-  Sum: (call) => call.inputs.slice(1).reduce<Value>((total, _, index) => add(total, call.input(index + 1)), call.input(0)),
+  Sum: (call) =>
+    call.inputs.slice(1).reduce<Value>((total, _, index) => add(total, call.input(index + 1)), call.input(0)),
 };

@@ -45,9 +45,13 @@ function lstm(call: Call): Value[] {
   const { time, type } = value;
   const words = wordsOf(value);
   const [{ table, before, after }] = words;
-  const isTimeFirst = call.number("layout", 0) === 0 && time?.axis === 0 && String(value.shape) === `1,1,${words.length}`;
+  const isTimeFirst =
+    call.number("layout", 0) === 0 && time?.axis === 0 && String(value.shape) === `1,1,${words.length}`;
   demand(time && isTimeFirst && type === "float32", "does not run along the text in float32");
-  demand(before + after === 0 && words.every((word, index) => word.index === index), "reads padded or shuffled vectors");
+  demand(
+    before + after === 0 && words.every((word, index) => word.index === index),
+    "reads padded or shuffled vectors",
+  );
   const reverses = reversals.get(call.text("direction", "forward"));
   const units = call.number("hidden_size");
   demand(reverses && units > 0, "has an unknown direction or no units");

@@ -7,7 +7,10 @@ import { covers, windowsOf } from "./window.js";
 type Pooling = "max" | "mean";
 
 function pool(value: Value, axes: readonly number[], pooling: Pooling): Value {
-  demand(axes.every((axis) => value.shape[axis] === 1), "pools over an axis that is not the text's");
+  demand(
+    axes.every((axis) => value.shape[axis] === 1),
+    "pools over an axis that is not the text's",
+  );
   if (!value.time || !axes.includes(value.time.axis)) return value;
   const pooled = mapCells(value, (cell) => {
     if (is("state", cell)) return { ...cell, pooling };

@@ -27,7 +27,10 @@ const mostVocabulary = 2 ** 24;
 /** The given indices along one axis. */
 function take(value: Value, axis: number, indices: readonly number[]): Value {
   const size = value.shape[axis];
-  demand(indices.every((index) => Number.isInteger(index) && index >= 0 && index < size), "has an index out of range");
+  demand(
+    indices.every((index) => Number.isInteger(index) && index >= 0 && index < size),
+    "has an index out of range",
+  );
   const shape = value.shape.with(axis, indices.length);
   const inner = sizeOf(shape.slice(axis + 1));
   const cells = fillCells(sizeOf(shape), (index) => {
@@ -55,7 +58,10 @@ function embed(table: Value, ids: Value): Value {
   const numbers = numbersOf(table);
   const { before, after, padToken } = token;
   const cells = fillCells(dimensions, (index): Word => {
-    demand(padToken === undefined || numbers[padToken * dimensions + index] === 0, "pads with a vector that is not zero");
+    demand(
+      padToken === undefined || numbers[padToken * dimensions + index] === 0,
+      "pads with a vector that is not zero",
+    );
     return { kind: "word", table, index, before, after };
   });
   return { type: "float32", shape: [...ids.shape, dimensions], cells, time: ids.time };
@@ -95,7 +101,11 @@ function sliceAxis(value: Value, axis: number, range: readonly Cell[]): Value {
     Math.min(Math.max(bound < 0 ? bound + size : bound, least), step > 0 ? size : size - 1);
   const start = clamp(range[0], 0);
   const count = Math.max(0, Math.ceil((clamp(range[1], step > 0 ? 0 : -1) - start) / step));
-  return take(value, axis, fillCells(count, (index) => start + index * step));
+  return take(
+    value,
+    axis,
+    fillCells(count, (index) => start + index * step),
+  );
 }
 
 function slice(call: Call): Value {
@@ -133,7 +143,10 @@ function concat(call: Call): Value {
     part.time?.axis === first.time?.axis &&
     sizesOf(part).every((size, each) => each === axis || sameSize(size, sizesOf(first)[each]));
   demand(axis !== first.time?.axis && parts.every(fits), "joins along the text, or parts whose shapes differ");
-  const shape = first.shape.with(axis, parts.reduce((size, part) => size + part.shape[axis], 0));
+  const shape = first.shape.with(
+    axis,
+    parts.reduce((size, part) => size + part.shape[axis], 0),
+  );
   const cells = fillCells<Cell>(sizeOf(shape), () => 0);
   const rowLength = sizeOf(shape.slice(axis));
   let offset = 0;

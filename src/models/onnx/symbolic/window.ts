@@ -14,7 +14,8 @@ export function windowsOf(call: Call, widths: readonly number[]): Window[] {
   demand(pads?.every((pad) => Number.isInteger(pad) && pad >= 0) ?? true, "has negative padding");
   return widths.map((width, axis) => {
     const stride = strides?.[axis] ?? 1;
-    if (mode === "NOTSET") return { width, stride, before: pads?.[axis] ?? 0, after: pads?.[axis + widths.length] ?? 0 };
+    if (mode === "NOTSET")
+      return { width, stride, before: pads?.[axis] ?? 0, after: pads?.[axis + widths.length] ?? 0 };
     if (mode === "VALID") return { width, stride, before: 0, after: 0 };
     demand(["SAME_UPPER", "SAME_LOWER"].includes(mode) && stride === 1, "has a stride and automatic padding");
     const before = (mode === "SAME_UPPER" ? Math.floor : Math.ceil)((width - 1) / 2);
