@@ -4,7 +4,8 @@ import type { Task } from "./engine/task.js";
 import { InputError } from "./errors.js";
 
 const tasks: Record<string, () => Promise<Task<never, unknown, unknown>>> = {
-  // radius
+  "radius.describe": async () => (await import("./radius/tasks.js")).describe,
+  "radius.certify": async () => (await import("./radius/tasks.js")).certify,
   // boxes
   // regions
 };

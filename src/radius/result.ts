@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { RadiusRequest } from "./search-options.js";
 
 const count = z.int().nonnegative();
 
@@ -65,4 +66,34 @@ export function isSettled(result: Pick<RadiusResult, "status">): boolean {
 export function isCertified(result: Pick<RadiusResult, "status" | "safeRadius">, radius: number): boolean {
   if (result.status === "robust") return true;
   return (result.status === "exact" || result.status === "bounded") && (result.safeRadius ?? -1) >= radius;
+}
+
+export const noAttack = { attackDistance: null, adversarial: null } as const;
+
+/** The fields that say which row a result belongs to. */
+export function identityOf(request: RadiusRequest): Pick<RadiusResult, "index" | "id" | "text" | "pair"> {
+  const { index = 0, id, text, pair } = request;
+  return { index, ...(id !== undefined && { id }), text, ...(pair !== undefined && { pair }) };
+}
+
+export function errorResult(request: RadiusRequest, message: string, seconds = 0): RadiusResult {
+  const label = request.label === undefined ? null : String(request.label);
+  const unknown = { predicted: null, safeRadius: null, ...noAttack };
+  return { ...identityOf(request), status: "error", label, ...unknown, seconds, message };
+}
+
+/** Sets the status and the paper's estimate (its Section 5.1) from the bounds of a text that was searched. */
+export function concluded(result: RadiusResult): RadiusResult {
+  const { stoppedBy, estimate: _estimate, estimateError: _error, ...row } = result;
+  const { safeRadius, attackDistance, words = Number.POSITIVE_INFINITY } = row;
+  if (safeRadius === null) return result;
+  if (attackDistance === null) {
+    return safeRadius >= words ? { ...row, status: "robust" } : { ...row, status: "bounded", stoppedBy };
+  }
+  if (attackDistance <= safeRadius) {
+    throw new Error(`The model changed its label at distance ${attackDistance}, which it had kept before.`);
+  }
+  const estimateError = (attackDistance - safeRadius - 1) / 2;
+  const estimated = { ...row, estimate: attackDistance - estimateError, estimateError };
+  return estimateError === 0 ? { ...estimated, status: "exact" } : { ...estimated, status: "bounded", stoppedBy };
 }

@@ -22,3 +22,9 @@ export interface RadiusRequest {
   readonly id?: string;
   readonly index?: number;
 }
+
+const defaultTimeout = 10;
+
+export function timeoutOf({ timeout, budget }: SearchOptions): number {
+  return timeout ?? (budget === undefined ? defaultTimeout : Number.POSITIVE_INFINITY);
+}

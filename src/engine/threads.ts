@@ -1,0 +1,22 @@
+import { readFileSync } from "node:fs";
+import { availableParallelism, totalmem } from "node:os";
+
+/** A container's CPU quota, which Node 20 does not count. The file holds "quota period", or "max period". */
+function quotaCores(): number {
+  try {
+    const [quota, period] = readFileSync("/sys/fs/cgroup/cpu.max", "utf8").split(" ").map(Number);
+    return Math.ceil(quota / period) || Number.POSITIVE_INFINITY;
+  } catch {
+    return Number.POSITIVE_INFINITY;
+  }
+}
+
+export function availableCores(): number {
+  return Math.min(availableParallelism(), quotaCores());
+}
+
+/** How many workers of this size fit in three quarters of the machine's or container's memory; at least one. */
+export function workersThatFit(bytesEach: number): number {
+  const memory = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
+  return Math.max(1, Math.floor((0.75 * memory) / bytesEach));
+}

@@ -1,0 +1,113 @@
+// One thread's copy of a model and its synonyms, and the path of one text from string to result.
+import { loadCore } from "../engine/backend.js";
+import type { Core, Resource } from "../engine/core.js";
+import type { TaskContext } from "../engine/task.js";
+import type { Classifier, ModelInfo } from "../models/classifier.js";
+import { loadClassifier } from "../models/load.js";
+import { openSynonyms, type Synonyms } from "../text/synonyms.js";
+import { Deadline } from "./deadline.js";
+import { decisionFor, preferredLabel, requireLabel } from "./decision.js";
+import { bindScorer, loadTextNetwork, type NativeScorer } from "./native-scorer.js";
+import type { VerifierSettings } from "./options.js";
+import { type Case, scoreAlone } from "./referee.js";
+import { concluded, identityOf, noAttack, type RadiusBounds, type RadiusResult } from "./result.js";
+import { RadiusSearch, type Shard } from "./search.js";
+import { type RadiusRequest, type SearchOptions, timeoutOf } from "./search-options.js";
+
+export interface CertifierSetup {
+  readonly settings: VerifierSettings;
+  /** Threads for the model's own runtime. */
+  readonly modelThreads: number;
+}
+
+export interface CertifierInfo {
+  readonly model: ModelInfo;
+  readonly spaceHash: string;
+}
+
+export interface Assignment {
+  readonly request: RadiusRequest;
+  readonly options: SearchOptions;
+  /** An earlier result for the same text, model and synonyms, whose bounds are the starting point. */
+  readonly known?: RadiusResult;
+  readonly shard?: Shard;
+}
+
+type Unsearched = Omit<RadiusResult, keyof RadiusBounds>;
+
+export class Certifier {
+  private network?: Resource;
+
+  private constructor(
+    private readonly core: Core,
+    private readonly classifier: Classifier,
+    private readonly synonyms: Synonyms,
+  ) {}
+
+  static async open({ settings, modelThreads }: CertifierSetup): Promise<Certifier> {
+    const core = loadCore(settings.backend);
+    const synonyms = await openSynonyms(settings);
+    const classifier = await loadClassifier(settings, { threads: modelThreads, backend: settings.backend });
+    return new Certifier(core, classifier, synonyms);
+  }
+
+  get info(): CertifierInfo {
+    return { model: this.classifier.info, spaceHash: this.synonyms.hash };
+  }
+
+  async certify(assignment: Assignment, { stop, report }: TaskContext<RadiusBounds>): Promise<RadiusResult> {
+    const { classifier, core } = this;
+    const { request, options } = assignment;
+    const deadline = new Deadline(timeoutOf(options), stop);
+    const decision = decisionFor(classifier.info, options);
+    const given = request.label === undefined ? undefined : requireLabel(decision.labels, request.label);
+    const input = { text: request.text, pair: request.pair };
+    const space = this.synonyms.spaceOf(input);
+    const scores = await deadline.within(scoreAlone(classifier, input));
+    if (scores === undefined) throw new Error(`The model did not score the text in time (${deadline.reason}).`);
+
+    const predicted = preferredLabel(decision, scores);
+    const label = given ?? predicted;
+    const margin = decision.margin(scores, label);
+    const prepared = classifier.prepare(space);
+    const row = (status: RadiusResult["status"], bounds: Omit<RadiusBounds, "seconds">): RadiusResult => ({
+      ...identityOf(request),
+      status,
+      label: decision.labels[label],
+      predicted: decision.labels[predicted],
+      ...bounds,
+      seconds: deadline.seconds,
+      margin,
+      words: space.slots.length,
+      replacements: space.slots.reduce((count, slot) => count + slot.replacements.length, 0),
+      truncated: prepared.truncated,
+    });
+    if (margin <= 0) return row("misclassified", { safeRadius: null, attackDistance: 0, adversarial: null });
+    const liveSlots = prepared.table.space.slots.length;
+    if (liveSlots === 0) return row("vacuous", { safeRadius: 0, ...noAttack });
+
+    const matter = { classifier, prepared, decision, label, scores };
+    const scorer = this.scorerFor(matter, options);
+    try {
+      const outcome = await new RadiusSearch({ ...matter, ...assignment, core, scorer, deadline, report }).run();
+      // The other words' replacements leave the model's input as it is.
+      const safeRadius = outcome.safeRadius === liveSlots ? space.slots.length : outcome.safeRadius;
+      const path: Partial<Unsearched> = { scorer: scorer?.kind ?? "black-box", tolerance: scorer?.tolerance };
+      return concluded({ ...row("bounded", { ...outcome, safeRadius }), ...path });
+    } finally {
+      scorer?.resource.release();
+    }
+  }
+
+  async close(): Promise<void> {
+    this.network?.release();
+    await this.classifier.close();
+  }
+
+  private scorerFor({ prepared, decision, label }: Case, options: SearchOptions): NativeScorer | undefined {
+    const { network } = this.classifier;
+    if (network === undefined || options.blackBox || options.strategy === "paper") return undefined;
+    this.network ??= loadTextNetwork(this.core, network);
+    return bindScorer(network.kind, this.network, prepared, decision.rivals(label));
+  }
+}

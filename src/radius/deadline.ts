@@ -1,0 +1,46 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { isRaised, type StopFlag } from "../engine/stop.js";
+
+const pollMilliseconds = 20;
+
+/** The clock of one text: when it must stop, and why. */
+export class Deadline {
+  private readonly start = performance.now();
+  private lastTurn = this.start;
+
+  constructor(
+    private readonly timeout: number,
+    private readonly stop: StopFlag,
+  ) {}
+
+  get seconds(): number {
+    return (performance.now() - this.start) / 1000;
+  }
+
+  get reason(): "cancelled" | "timeout" | undefined {
+    if (isRaised(this.stop)) return "cancelled";
+    return this.seconds >= this.timeout ? "timeout" : undefined;
+  }
+
+  /** On the caller's thread, timers and abort signals fire only if the search gives way now and then. */
+  giveWay(): Promise<void> | undefined {
+    if (performance.now() - this.lastTurn < pollMilliseconds) return undefined;
+    this.lastTurn = performance.now();
+    return nextTurn();
+  }
+
+  /** The result of `work`, or undefined if the time runs out first: a user's function may never answer. */
+  within<Result>(work: Promise<Result>): Promise<Result | undefined> {
+    return new Promise((resolve, reject) => {
+      const poll = setInterval(() => this.reason && settle(resolve, undefined), pollMilliseconds);
+      const settle = <Value>(end: (value: Value) => void, value: Value): void => {
+        clearInterval(poll);
+        end(value);
+      };
+      work.then(
+        (result) => settle(resolve, result),
+        (error) => settle(reject, error),
+      );
+    });
+  }
+}

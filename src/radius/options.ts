@@ -1,0 +1,15 @@
+import { z } from "zod";
+import { engineOptionsSchema } from "../engine/options.js";
+import { modelOptionsSchema } from "../models/options.js";
+import { spaceOptionsSchema } from "../text/synonyms.js";
+import { searchOptionsSchema } from "./search-options.js";
+
+export const verifierOptionsSchema = z.strictObject({
+  ...modelOptionsSchema.shape,
+  ...spaceOptionsSchema.shape,
+  ...searchOptionsSchema.shape,
+  ...engineOptionsSchema.shape,
+});
+export type VerifierOptions = z.input<typeof verifierOptionsSchema>;
+/** The options with their defaults filled in. */
+export type VerifierSettings = z.output<typeof verifierOptionsSchema>;

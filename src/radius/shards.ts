@@ -1,0 +1,81 @@
+// Splits one hard text over every worker. Each proves its part of a level, and they share the best attack.
+import type { RunOptions } from "../engine/task.js";
+import type { Assignment } from "./certifier.js";
+import { concluded, noAttack, type RadiusBounds, type RadiusResult } from "./result.js";
+import { attackOf } from "./search.js";
+import { timeoutOf } from "./search-options.js";
+import type { Workers } from "./workers.js";
+
+/** Most texts settle within this, sooner than another worker could start. */
+const soloMilliseconds = 50;
+
+/** A level is proven once every shard has proven its part; an attack counts whoever found it. */
+function merge(parts: readonly RadiusBounds[]): Omit<RadiusBounds, "seconds"> {
+  const attacks = parts.flatMap((part) => attackOf(part) ?? []).sort((a, b) => a.attackDistance - b.attackDistance);
+  return { safeRadius: Math.min(...parts.map((part) => part.safeRadius ?? 0)), ...(attacks[0] ?? noAttack) };
+}
+
+function either(signal: AbortSignal | undefined, controller: AbortController): AbortSignal {
+  return signal ? AbortSignal.any([signal, controller.signal]) : controller.signal;
+}
+
+/** Runs on one worker until the text settles or the other workers are ready. */
+async function startAlone(workers: Workers, assignment: Assignment, run: RunOptions<RadiusBounds>): Promise<RadiusResult> {
+  const othersReady = new AbortController();
+  const timer = setTimeout(async () => {
+    await Promise.allSettled(Array.from({ length: workers.count - 1 }, () => workers.describe()));
+    othersReady.abort();
+  }, soloMilliseconds);
+  try {
+    return await workers.certify(assignment, { ...run, signal: either(run.signal, othersReady) });
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+export async function certifyOnAll(
+  workers: Workers,
+  assignment: Assignment,
+  run: RunOptions<RadiusBounds>,
+): Promise<RadiusResult> {
+  const known = await startAlone(workers, assignment, run);
+  if (known.stoppedBy !== "cancelled" || run.signal?.aborted) return known;
+
+  const start = performance.now();
+  const seconds = (): number => known.seconds + (performance.now() - start) / 1000;
+  const options = { ...assignment.options, timeout: timeoutOf(assignment.options) - known.seconds };
+  const attackDistance = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT)).fill(2 ** 31 - 1);
+  const parts: RadiusBounds[] = Array.from({ length: workers.count }, () => known);
+  const levels = [...(known.levels ?? [])];
+  const update = (index: number, bounds: RadiusBounds): void => {
+    const before = merge(parts);
+    parts[index] = bounds;
+    const after = { ...merge(parts), seconds: seconds() };
+    const { safeRadius, attackDistance } = after;
+    if (safeRadius !== before.safeRadius) levels.push({ safeRadius: safeRadius ?? 0, attackDistance, seconds: seconds() });
+    if (safeRadius !== before.safeRadius || attackDistance !== before.attackDistance) run.onProgress?.(after);
+  };
+
+  const ended = new AbortController();
+  const signal = either(run.signal, ended);
+  const results = await Promise.all(
+    parts.map((_, index) =>
+      workers.certify(
+        { request: assignment.request, options, known, shard: { index, count: workers.count, attackDistance } },
+        { signal, onProgress: (bounds) => update(index, bounds) },
+      ),
+    ),
+  ).finally(() => ended.abort());
+
+  const reasons = results.map((result) => result.stoppedBy);
+  const sum = (field: "work" | "queries"): number => [known, ...results].reduce((all, part) => all + (part[field] ?? 0), 0);
+  return concluded({
+    ...known,
+    ...merge(results),
+    seconds: seconds(),
+    stoppedBy: reasons.find((reason) => reason === "timeout" || reason === "cancelled") ?? "max-radius",
+    levels,
+    work: sum("work"),
+    queries: sum("queries"),
+  });
+}

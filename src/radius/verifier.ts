@@ -1,0 +1,133 @@
+import { z } from "zod";
+import { loadCore } from "../engine/backend.js";
+import type { Backend } from "../engine/core.js";
+import { parseOptions } from "../engine/options.js";
+import { mapUnordered } from "../engine/spread.js";
+import type { RunOptions } from "../engine/task.js";
+import { InputError, messageOf } from "../errors.js";
+import type { Assignment, CertifierInfo } from "./certifier.js";
+import { decisionFor } from "./decision.js";
+import { type VerifierOptions, type VerifierSettings, verifierOptionsSchema } from "./options.js";
+import { errorResult, type RadiusBounds, type RadiusResult } from "./result.js";
+import { type RadiusRequest, type SearchOptions, searchOptionsSchema } from "./search-options.js";
+import { certifyOnAll } from "./shards.js";
+import { startWorkers, type Workers } from "./workers.js";
+
+export interface VerifierInfo extends CertifierInfo {
+  /** The labels that texts can keep: the model's, or `not NAME` and `NAME` for one label of a multi-label model. */
+  readonly labels: readonly string[];
+  readonly backend: Backend;
+  readonly threads: number;
+  /** How many texts run at once. */
+  readonly workers: number;
+}
+
+/** Search options here override the verifier's. On `signal`, the result holds the bounds so far. */
+export interface RadiusOptions extends Partial<SearchOptions>, RunOptions<RadiusBounds> {
+  /** An earlier result of this verifier for the same text. It is trusted, and the search goes on from its bounds. */
+  readonly known?: RadiusResult;
+  /** 1 keeps a hard text on one worker, even while the others are idle. */
+  readonly threads?: number;
+}
+
+export type RadiiRequest = string | (RadiusRequest & Pick<RadiusOptions, "known">);
+export type RadiiOptions = Omit<RadiusOptions, "known" | "onProgress" | "threads">;
+
+const requestSchema = z.object({
+  text: z.string(),
+  pair: z.string().optional(),
+  label: z.union([z.string(), z.number()]).optional(),
+  id: z.string().optional(),
+  index: z.int().nonnegative().optional(),
+});
+
+/** A model and a substitution space, loaded once, with the threads that search them. */
+export class Verifier {
+  private active = 0;
+
+  /** Use `createVerifier`. */
+  constructor(
+    readonly options: VerifierSettings,
+    readonly info: VerifierInfo,
+    private readonly workers: Workers,
+  ) {}
+
+  /** Certifies one text. A hard text takes every idle thread. Bad input throws; a failing model gives an `error` row. */
+  async radius(text: string | RadiusRequest, options: RadiusOptions = {}): Promise<RadiusResult> {
+    const request = parseOptions(requestSchema, typeof text === "string" ? { text } : text);
+    const search = this.searchOptions(options);
+    const isRepeatable = search.budget !== undefined || search.strategy === "paper";
+    const maySplit = this.workers.count > 1 && this.active === 0 && options.threads !== 1;
+    const assignment = { request, options: search, known: options.known };
+    return this.run(assignment, options, maySplit && !isRepeatable && !search.attackOnly);
+  }
+
+  /**
+   * Certifies many texts, one to a thread, and yields results as they finish; `index` tells which. It reads only a
+   * little ahead. A text that fails gives an `error` row, and after `signal` no further text is started.
+   */
+  radii(texts: Iterable<RadiiRequest> | AsyncIterable<RadiiRequest>, options: RadiiOptions = {}): AsyncGenerator<RadiusResult> {
+    const search = this.searchOptions(options);
+    const certify = async (text: RadiiRequest, position: number, signal: AbortSignal): Promise<RadiusResult> => {
+      const { known, index = position, ...rest }: Exclude<RadiiRequest, string> = typeof text === "string" ? { text } : text;
+      const request = { ...rest, index };
+      try {
+        return await this.run({ request: parseOptions(requestSchema, request), options: search, known }, { signal }, false);
+      } catch (error) {
+        return errorResult(request, messageOf(error));
+      }
+    };
+    return mapUnordered(texts, certify, { limit: 4 * this.workers.count, signal: options.signal });
+  }
+
+  /** Waits for the texts in hand, then frees the threads and the model. */
+  close(): Promise<void> {
+    return this.workers.close();
+  }
+
+  private searchOptions(overrides: Partial<SearchOptions>): SearchOptions {
+    const given = Object.entries(overrides).filter(([, value]) => value !== undefined);
+    return parseOptions(searchOptionsSchema, { ...this.options, ...Object.fromEntries(given) });
+  }
+
+  private async run(assignment: Assignment, run: RunOptions<RadiusBounds>, splits: boolean): Promise<RadiusResult> {
+    this.active++;
+    try {
+      return await (splits ? certifyOnAll(this.workers, assignment, run) : this.workers.certify(assignment, run));
+    } catch (error) {
+      if (error instanceof InputError) throw error;
+      return errorResult(assignment.request, messageOf(error));
+    } finally {
+      this.active--;
+    }
+  }
+}
+
+/** Loads a model and its synonyms. Close the verifier when done with it. */
+export async function createVerifier(options: VerifierOptions): Promise<Verifier> {
+  const settings = parseOptions(verifierOptionsSchema, options);
+  const { backend } = loadCore(settings.backend);
+  const workers = await startWorkers(settings);
+  try {
+    const loaded = await workers.describe();
+    const { labels } = decisionFor(loaded.model, settings);
+    const info = { ...loaded, labels, backend, threads: workers.threads, workers: workers.count };
+    return new Verifier(settings, info, workers);
+  } catch (error) {
+    await workers.close();
+    throw error;
+  }
+}
+
+/** Certifies one text with a verifier of its own. For more than one, use `createVerifier`. */
+export async function radius(
+  text: string | RadiusRequest,
+  { signal, onProgress, ...options }: VerifierOptions & RunOptions<RadiusBounds>,
+): Promise<RadiusResult> {
+  const verifier = await createVerifier(options);
+  try {
+    return await verifier.radius(text, { signal, onProgress });
+  } finally {
+    await verifier.close();
+  }
+}

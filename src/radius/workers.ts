@@ -1,0 +1,56 @@
+// Where a verifier's texts run: on a pool of threads, or on the caller's thread when the model is a closure.
+import { packageFile } from "../engine/paths.js";
+import type { RunOptions } from "../engine/task.js";
+import { runHere } from "../engine/task.js";
+import { availableCores, workersThatFit } from "../engine/threads.js";
+import { resolveModel } from "../models/load.js";
+import type { Assignment, CertifierInfo, CertifierSetup } from "./certifier.js";
+import type { VerifierSettings } from "./options.js";
+import type { RadiusBounds, RadiusResult } from "./result.js";
+
+export interface Workers {
+  readonly count: number;
+  readonly threads: number;
+  /** Loads the model on an idle worker, unless it has it already. */
+  describe(): Promise<CertifierInfo>;
+  certify(assignment: Assignment, options: RunOptions<RadiusBounds>): Promise<RadiusResult>;
+  close(): Promise<void>;
+}
+
+/** What a worker needs besides its model: its heap, its synonyms and the tables of a search. */
+const workerBytes = 400 * 2 ** 20;
+/** A model this large keeps several cores busy by itself, so its threads share one copy of the weights. */
+const largeModelBytes = 150 * 2 ** 20;
+const mostThreadsPerCopy = 8;
+
+async function onThisThread(settings: VerifierSettings): Promise<Workers> {
+  const { Certifier } = await import("./certifier.js");
+  const certifier = await Certifier.open({ settings, modelThreads: 1 });
+  return {
+    count: 1,
+    threads: 1,
+    describe: async () => certifier.info,
+    certify: (assignment, options) => runHere((input, context) => certifier.certify(input, context), assignment, options),
+    close: () => certifier.close(),
+  };
+}
+
+export async function startWorkers(given: VerifierSettings): Promise<Workers> {
+  const { options, bytes } = await resolveModel(given);
+  const settings = { ...given, ...options };
+  if (typeof settings.model === "function") return onThisThread(settings);
+
+  const threads = settings.threads ?? availableCores();
+  const wanted = bytes < largeModelBytes ? threads : Math.ceil(threads / mostThreadsPerCopy);
+  const count = Math.min(wanted, workersThatFit(bytes + workerBytes));
+  const setup: CertifierSetup = { settings, modelThreads: Math.floor(threads / count) };
+  const { Pool } = await import("../engine/pool.js");
+  const pool = new Pool(packageFile("dist/worker.js"), count, setup);
+  return {
+    count,
+    threads: count * setup.modelThreads,
+    describe: () => pool.run("radius.describe", undefined),
+    certify: (assignment, runOptions) => pool.run("radius.certify", assignment, runOptions),
+    close: () => pool.close(),
+  };
+}
