@@ -1,9 +1,16 @@
 export type { BackendChoice } from "./engine/backend.js";
 export type { Backend } from "./engine/core.js";
 export { InputError } from "./errors.js";
-export type { Slot, Substitution, SubstitutionSpace, TextInput } from "./text/space.js";
-export { openSynonyms, type SpaceOptions, type Synonyms, type SynonymTable, UsedSynonyms } from "./text/synonyms.js";
 export type { VerifierOptions } from "./radius/options.js";
 export { isCertified, isSettled, type RadiusBounds, type RadiusResult, type RadiusStatus } from "./radius/result.js";
 export type { RadiusRequest, SearchOptions } from "./radius/search-options.js";
-export { createVerifier, type RadiiOptions, type RadiusOptions, radius, type Verifier, type VerifierInfo } from "./radius/verifier.js";
+export {
+  createVerifier,
+  type RadiiOptions,
+  type RadiusOptions,
+  radius,
+  type Verifier,
+  type VerifierInfo,
+} from "./radius/verifier.js";
+export type { Slot, Substitution, SubstitutionSpace, TextInput } from "./text/space.js";
+export { openSynonyms, type SpaceOptions, type Synonyms, type SynonymTable, UsedSynonyms } from "./text/synonyms.js";

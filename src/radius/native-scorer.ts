@@ -38,7 +38,10 @@ function cnnArguments({ convolutions }: WordCnn): CoreArguments {
 export function loadTextNetwork(core: Core, network: TextNetwork): Resource {
   const { vocabulary, dimensions, embedding, outputs, headWeights, headBias } = network;
   const common = { vocabulary, dimensions, embedding, outputs, headWeights, headBias };
-  return new Resource(core, `radius.${network.kind}`, { ...common, ...(network.kind === "cnn" && cnnArguments(network)) });
+  return new Resource(core, `radius.${network.kind}`, {
+    ...common,
+    ...(network.kind === "cnn" && cnnArguments(network)),
+  });
 }
 
 /** Undefined when the text's tokens cannot be laid out, or the network's sums could overflow. */

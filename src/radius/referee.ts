@@ -77,7 +77,11 @@ export class Referee {
   }
 
   /** Scores final strings one by one, the smallest candidates first, for as long as they could improve the attack. */
-  private async examine(batch: Candidates, indices: number[], use: (index: number, scores: Scores) => void): Promise<void> {
+  private async examine(
+    batch: Candidates,
+    indices: number[],
+    use: (index: number, scores: Scores) => void,
+  ): Promise<void> {
     const { classifier, prepared, decision, label } = this.matter;
     for (const index of indices.sort((a, b) => swapsOf(batch, a).length - swapsOf(batch, b).length)) {
       const swaps = swapsOf(batch, index);

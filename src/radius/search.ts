@@ -24,7 +24,8 @@ export interface SearchJob extends Case {
   readonly report?: (bounds: RadiusBounds) => void;
 }
 
-export type SearchOutcome = RadiusBounds & Pick<RadiusResult, "stoppedBy" | "levels" | "importance" | "work" | "queries">;
+export type SearchOutcome = RadiusBounds &
+  Pick<RadiusResult, "stoppedBy" | "levels" | "importance" | "work" | "queries">;
 
 interface Step extends Partial<Candidates> {
   readonly safeRadius: number;
@@ -70,7 +71,14 @@ export class RadiusSearch {
     try {
       const stoppedBy = await this.drive(search);
       const { levels, work, referee } = this;
-      return { ...this.bounds(), stoppedBy, levels, importance: this.importance(search), work, queries: referee.queries };
+      return {
+        ...this.bounds(),
+        stoppedBy,
+        levels,
+        importance: this.importance(search),
+        work,
+        queries: referee.queries,
+      };
     } finally {
       search.release();
     }
@@ -106,7 +114,10 @@ export class RadiusSearch {
       const attackDistance = shard ? lowerTo(shard.attackDistance, ownDistance) : ownDistance;
       const step = search.call<Step>("radius.step", { margins, attackDistance });
       this.note(step);
-      if (report && (reported?.safeRadius !== this.safeRadius || (reported.attackDistance ?? unlimited) > ownDistance)) {
+      if (
+        report &&
+        (reported?.safeRadius !== this.safeRadius || (reported.attackDistance ?? unlimited) > ownDistance)
+      ) {
         reported = this.bounds();
         report(reported);
       }
@@ -127,7 +138,9 @@ export class RadiusSearch {
   }
 
   private note({ safeRadius, completedLevel, work }: Step): void {
-    this.safeRadius = safeRadius;
+    // A shard can come upon an attack in another shard's part of a level that it has finished itself.
+    const ceiling = this.job.shard ? (this.referee.attack?.attackDistance ?? unlimited) - 1 : unlimited;
+    this.safeRadius = Math.min(safeRadius, ceiling);
     this.work = work;
     if (completedLevel <= (this.levels.at(-1)?.safeRadius ?? 0)) return;
     const { attackDistance, seconds } = this.bounds();

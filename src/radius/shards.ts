@@ -20,7 +20,11 @@ function either(signal: AbortSignal | undefined, controller: AbortController): A
 }
 
 /** Runs on one worker until the text settles or the other workers are ready. */
-async function startAlone(workers: Workers, assignment: Assignment, run: RunOptions<RadiusBounds>): Promise<RadiusResult> {
+async function startAlone(
+  workers: Workers,
+  assignment: Assignment,
+  run: RunOptions<RadiusBounds>,
+): Promise<RadiusResult> {
   const othersReady = new AbortController();
   const timer = setTimeout(async () => {
     await Promise.allSettled(Array.from({ length: workers.count - 1 }, () => workers.describe()));
@@ -52,7 +56,8 @@ export async function certifyOnAll(
     parts[index] = bounds;
     const after = { ...merge(parts), seconds: seconds() };
     const { safeRadius, attackDistance } = after;
-    if (safeRadius !== before.safeRadius) levels.push({ safeRadius: safeRadius ?? 0, attackDistance, seconds: seconds() });
+    if (safeRadius !== before.safeRadius)
+      levels.push({ safeRadius: safeRadius ?? 0, attackDistance, seconds: seconds() });
     if (safeRadius !== before.safeRadius || attackDistance !== before.attackDistance) run.onProgress?.(after);
   };
 
@@ -68,7 +73,8 @@ export async function certifyOnAll(
   ).finally(() => ended.abort());
 
   const reasons = results.map((result) => result.stoppedBy);
-  const sum = (field: "work" | "queries"): number => [known, ...results].reduce((all, part) => all + (part[field] ?? 0), 0);
+  const sum = (field: "work" | "queries"): number =>
+    [known, ...results].reduce((all, part) => all + (part[field] ?? 0), 0);
   return concluded({
     ...known,
     ...merge(results),

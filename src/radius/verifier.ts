@@ -66,13 +66,24 @@ export class Verifier {
    * Certifies many texts, one to a thread, and yields results as they finish; `index` tells which. It reads only a
    * little ahead. A text that fails gives an `error` row, and after `signal` no further text is started.
    */
-  radii(texts: Iterable<RadiiRequest> | AsyncIterable<RadiiRequest>, options: RadiiOptions = {}): AsyncGenerator<RadiusResult> {
+  radii(
+    texts: Iterable<RadiiRequest> | AsyncIterable<RadiiRequest>,
+    options: RadiiOptions = {},
+  ): AsyncGenerator<RadiusResult> {
     const search = this.searchOptions(options);
     const certify = async (text: RadiiRequest, position: number, signal: AbortSignal): Promise<RadiusResult> => {
-      const { known, index = position, ...rest }: Exclude<RadiiRequest, string> = typeof text === "string" ? { text } : text;
+      const {
+        known,
+        index = position,
+        ...rest
+      }: Exclude<RadiiRequest, string> = typeof text === "string" ? { text } : text;
       const request = { ...rest, index };
       try {
-        return await this.run({ request: parseOptions(requestSchema, request), options: search, known }, { signal }, false);
+        return await this.run(
+          { request: parseOptions(requestSchema, request), options: search, known },
+          { signal },
+          false,
+        );
       } catch (error) {
         return errorResult(request, messageOf(error));
       }

@@ -30,7 +30,8 @@ async function onThisThread(settings: VerifierSettings): Promise<Workers> {
     count: 1,
     threads: 1,
     describe: async () => certifier.info,
-    certify: (assignment, options) => runHere((input, context) => certifier.certify(input, context), assignment, options),
+    certify: (assignment, options) =>
+      runHere((input, context) => certifier.certify(input, context), assignment, options),
     close: () => certifier.close(),
   };
 }
