@@ -38,6 +38,8 @@ export interface SessionOptions {
   readonly name?: string;
   /** The files that the graph's external tensors lie in, by the name that the graph knows them by. */
   readonly externalFiles?: Readonly<Record<string, string>>;
+  /** The folder that those names are relative to, for a model that is given as bytes. */
+  readonly externalFolder?: string;
 }
 
 interface Runtime {
@@ -94,7 +96,13 @@ async function create(model: string | Uint8Array, options: SessionOptions): Prom
   const { ort, native } = loadRuntime();
   const common = { logSeverityLevel: logOnlyFatalErrors } as const;
   if (native) {
-    const settings = { ...common, intraOpNumThreads: options.threads ?? 1, interOpNumThreads: 1 };
+    const folder = options.externalFolder && { model_external_initializers_file_folder_path: options.externalFolder };
+    const settings = {
+      ...common,
+      extra: { session: { ...folder } },
+      intraOpNumThreads: options.threads ?? 1,
+      interOpNumThreads: 1,
+    };
     return ort.InferenceSession.create(model as string, settings);
   }
   // The WASM build sees no files, and its own threads would keep a worker from ending.

@@ -12,6 +12,7 @@ import { agree, probeTexts } from "./probes.js";
 import { TokenClassifier } from "./token-classifier.js";
 import type { OpenOptions, TokenModel } from "./token-model.js";
 import { tokenizerFiles } from "./tokenizer/definition.js";
+import { isSupported } from "./transformer/architectures.js";
 import { eligibleSets, filesOfSet, isSafetensors } from "./weights.js";
 
 /** All that a thread needs to open the model, with no download and no choice left. */
@@ -42,7 +43,7 @@ async function openWeights(weights: string, options: OpenOptions): Promise<Token
         "Use a model that was fine-tuned for sequence classification",
     );
   }
-  if (isSafetensors(weights)) throw new InputError("safetensors are not supported yet");
+  if (isSafetensors(weights)) return (await import("./transformer/model.js")).openTransformer(path, options);
   return (await import("./exported/model.js")).openExported(path, options);
 }
 
@@ -70,7 +71,7 @@ async function requireAgreement(sets: readonly string[], options: OpenOptions): 
 /** Safetensors name no graph, so they are passed over where we cannot build one and an export lies beside them. */
 function runnable(sets: readonly string[], config: ModelConfig): readonly string[] {
   const exports = sets.filter((set) => !isSafetensors(set));
-  return config.model_type || exports.length === 0 ? sets : exports;
+  return isSupported(config) || exports.length === 0 ? sets : exports;
 }
 
 /** Of a hub model, only one set of weights is downloaded. */

@@ -20,7 +20,8 @@ export class TokenClassifier implements Classifier {
     readonly info: ModelInfo,
     private readonly model: TokenModel,
   ) {
-    this.network = model.network;
+    // A network gives logits, which say nothing about scores that the user reads in another way than the graph does.
+    this.network = info.scoreKind === model.scoreKind ? model.network : undefined;
     this.slots = new SlotCache(model.tokenizer);
   }
 

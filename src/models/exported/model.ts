@@ -3,7 +3,11 @@ import { InputError, messageOf } from "../../errors.js";
 import { hashFile } from "../../io/text-file.js";
 import type { Scores } from "../classifier.js";
 import { firstPosition } from "../config.js";
+import type { TextNetwork } from "../networks.js";
+import type { Graph } from "../onnx/graph.js";
+import { disagreement } from "../onnx/probe.js";
 import { readOnnx } from "../onnx/read.js";
+import { recogniseTextNetwork } from "../onnx/recognise.js";
 import { couldBeProbabilities, probe, unrepeatable } from "../probes.js";
 import { openSession, type Session } from "../runtime.js";
 import type { OpenOptions, TokenModel } from "../token-model.js";
@@ -77,6 +81,17 @@ function probeInputs({ frame, pipeline }: TextTokenizer): Encoding[] {
   return Array.from({ length: probeCount }, (_, row) => frame.wrap([tokensOf(row + 1)]));
 }
 
+/** The CNN or LSTM in the graph, once it has agreed with ONNX Runtime. Otherwise, the reason why there is none. */
+async function recognise(graph: Graph, runner: Runner): Promise<TextNetwork | string> {
+  const recognised = recogniseTextNetwork(graph, runner.signature.output);
+  if ("reason" in recognised) return recognised.reason;
+  const run = (ids: Int32Array): Promise<Scores> =>
+    runner.run([
+      { ids: [...ids], types: Array(ids.length).fill(0), mask: Array(ids.length).fill(1), truncated: false },
+    ]);
+  return (await disagreement(recognised, run).catch(messageOf)) ?? recognised.network;
+}
+
 export async function openExported(path: string, options: OpenOptions): Promise<TokenModel> {
   const graph = readOnnx(path);
   const facts = factsOf(graph);
@@ -88,6 +103,7 @@ export async function openExported(path: string, options: OpenOptions): Promise<
     const runner = new Runner(session, signature, firstPosition(options.config));
     const { rows, needsOneAtATime } = await probe(probeInputs(tokenizer), (batch) => runner.run(batch));
     runner.oneAtATime = needsOneAtATime || facts.mixesBatch;
+    const network = await recognise(graph, runner);
     const externalHashes = await Promise.all([...graph.externalFiles.values()].map(hashFile));
     return {
       tokenizer,
@@ -96,9 +112,11 @@ export async function openExported(path: string, options: OpenOptions): Promise<
       provenance: {
         precision: facts.precision,
         runtime: session.runtime,
+        ...(typeof network === "string" && { blackBoxBecause: network }),
         batched: !runner.oneAtATime,
         ...(externalHashes.length > 0 && { externalDataHash: externalHashes.join() }),
       },
+      network: typeof network === "string" ? undefined : network,
       costPerToken: facts.costPerToken,
       run: (inputs) => runner.run(inputs),
       close: () => session.close(),

@@ -46,11 +46,6 @@ export class Signature {
     this.output = scoresOutput(session.outputs, name);
   }
 
-  /** Whether the model reads only the ids. */
-  get takesOnlyIds(): boolean {
-    return this.roles.length === 1;
-  }
-
   /** The inputs have one length. */
   feeds(inputs: readonly Encoding[], firstPosition: number): Record<string, Tensor> {
     const { length } = inputs[0].ids;

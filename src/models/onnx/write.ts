@@ -45,6 +45,14 @@ export class GraphWriter {
     return name;
   }
 
+  /** A constant whose bytes stay in another file. */
+  external(type: ElementType, shape: readonly number[], at: Record<"location" | "offset" | "length", unknown>): string {
+    const name = this.freshName("constant");
+    const external = Object.entries(at).map(([key, value]) => ({ key, value: String(value) }));
+    this.initializers.push({ name, dims: shape, dataType: elementTypes.indexOf(type), external, location: 1 });
+    return name;
+  }
+
   /** A float32 constant. A Float32Array is not copied until `finish`. */
   floats(shape: readonly number[], values: ArrayLike<number>): string {
     return this.constant(tensorOf("float32", shape, values));

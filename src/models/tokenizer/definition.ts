@@ -89,7 +89,8 @@ export async function readDefinition(folder: string): Promise<{ definition: Defi
     ...(await readJsonFile(join(folder, "tokenizer_config.json"), settingsSchema)),
   };
   if (has("tokenizer.json")) {
-    return { definition: await readJsonFile(join(folder, "tokenizer.json"), definitionSchema), settings };
+    const saved = await readJsonFile(join(folder, "tokenizer.json"), definitionSchema);
+    return { definition: withSettings(saved, settings), settings };
   }
   if (has("vocab.txt")) return { definition: await fromWordPieces(folder, settings), settings };
   if (has("vocab.json") && has("merges.txt")) return { definition: await fromMerges(folder, settings), settings };
@@ -97,6 +98,21 @@ export async function readDefinition(folder: string): Promise<{ definition: Defi
     `${folder} has no tokenizer: it needs tokenizer.json, vocab.txt, or vocab.json with merges.txt. ` +
       "In Python, `tokenizer.save_pretrained(folder)` writes them",
   );
+}
+
+/** The transformers library lets these settings overrule tokenizer.json. */
+function withSettings(saved: Definition, settings: Settings): Definition {
+  if (!/berta?Tokenizer/i.test(settings.tokenizer_class ?? "")) return saved;
+  const overrule = (step: Step | null, type: string, fields: object): Step | null => {
+    const given = Object.entries(fields).filter(([, value]) => typeof value === "boolean");
+    return step?.type === type ? { ...step, ...Object.fromEntries(given) } : step;
+  };
+  const { do_lower_case: lowercase, tokenize_chinese_chars: handle_chinese_chars, strip_accents } = settings;
+  return {
+    ...saved,
+    normalizer: overrule(saved.normalizer, "BertNormalizer", { lowercase, handle_chinese_chars, strip_accents }),
+    pre_tokenizer: overrule(saved.pre_tokenizer, "ByteLevel", { add_prefix_space: settings.add_prefix_space }),
+  };
 }
 
 async function readLines(path: string): Promise<string[]> {

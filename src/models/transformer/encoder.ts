@@ -1,0 +1,49 @@
+// Runs a transformer straight from its safetensors weights.
+import { InputError, messageOf } from "../../errors.js";
+import type { ModelConfig } from "../config.js";
+import type { Session, SessionOptions } from "../runtime.js";
+import type { Encoding } from "../tokenizer/frame.js";
+import { type Architecture, architectureOf } from "./architectures.js";
+import { type BatchInput, packBatch } from "./batch.js";
+import { Builder, type Checkpoint } from "./builder.js";
+import { Forward } from "./forward.js";
+import { readSafetensors } from "./safetensors.js";
+
+export interface Encoder {
+  readonly width: number;
+  /** The last states of every input's tokens, end to end. The inputs may differ in length, and must not be padded. */
+  run(inputs: readonly Encoding[]): Promise<Float32Array>;
+  close(): Promise<void>;
+}
+
+export async function readCheckpoint(path: string, config: ModelConfig): Promise<Checkpoint> {
+  return { path, architecture: architectureOf(config), tensors: await readSafetensors(path) };
+}
+
+/** The first output of a graph that `Forward` built. */
+export async function runBatch(
+  session: Session,
+  architecture: Architecture,
+  inputs: readonly Encoding[],
+): Promise<Float32Array> {
+  if (inputs.some(({ ids }) => ids.length === 0)) throw new InputError("The text has no tokens for the model to read");
+  const batch = packBatch(inputs, architecture);
+  const feeds = Object.fromEntries(session.inputs.map(({ name }) => [name, batch[name as BatchInput]]));
+  const results = await session.run(feeds).catch((error) => {
+    throw new InputError(`The model cannot read its tokenizer's output: ${messageOf(error).trim()}`);
+  });
+  return results[session.outputs[0].name].data as Float32Array;
+}
+
+/** The encoder alone, without any head. */
+export async function openEncoder(path: string, options: SessionOptions & { config: ModelConfig }): Promise<Encoder> {
+  const graph = new Builder(await readCheckpoint(path, options.config));
+  const { architecture } = graph;
+  graph.output("states", new Forward(graph).states(architecture.layers), "float32", ["tokens", architecture.width]);
+  const session = await graph.open(options);
+  return {
+    width: architecture.width,
+    run: (inputs) => runBatch(session, architecture, inputs),
+    close: () => session.close(),
+  };
+}
