@@ -3,6 +3,12 @@ export type { Backend } from "./engine/core.js";
 export { InputError } from "./errors.js";
 export type { VerifierOptions } from "./radius/options.js";
 export { isCertified, isSettled, type RadiusBounds, type RadiusResult, type RadiusStatus } from "./radius/result.js";
+export type { RunHeader } from "./radius/run/header.js";
+export { type ResultFile, readResults } from "./radius/run/result-file.js";
+export { certifyDataset, type DatasetRunOptions, type Gate, type RunReport } from "./radius/run/run.js";
+export type { RunData } from "./radius/run/selection.js";
+export type { StoredRow } from "./radius/run/stored-row.js";
+export type { RunSummary } from "./radius/run/summary.js";
 export type { RadiusRequest, SearchOptions } from "./radius/search-options.js";
 export {
   createVerifier,

@@ -12,3 +12,6 @@ export function interruptSignal(): AbortSignal {
   setMaxListeners(0, controller.signal);
   return controller.signal;
 }
+
+/** What shells report for Ctrl-C. A script must not take an interrupted run for a finished one. */
+export const interruptedExitCode = 130;

@@ -9,7 +9,7 @@ type CommandModule = { define(command: Command): void };
 
 /** Only the command that runs is loaded, to keep start-up short. */
 const commands: Record<string, [summary: string, load: () => Promise<CommandModule>]> = {
-  // radius
+  radius: ["Prove how many words can be swapped for synonyms before the label changes", () => import("./radius.js")],
   // vnnlib
   // regions
   // report

@@ -49,9 +49,10 @@ export function addOptions(command: Command, schema: z.ZodObject, placeholders: 
   return command;
 }
 
-/** Checks a command's options against the schema, and names the flags that are wrong. */
-export function readOptions<Schema extends z.ZodObject>(schema: Schema, values: unknown): z.output<Schema> {
-  const parsed = schema.safeParse(values, {
+/** Checks those of a command's options that the schema has, and names the flags that are wrong. */
+export function readOptions<Schema extends z.ZodObject>(schema: Schema, values: object): z.output<Schema> {
+  const own = Object.fromEntries(Object.entries(values).filter(([key]) => key in schema.shape));
+  const parsed = schema.safeParse(own, {
     error: (issue) => (issue.input === undefined ? "It is required" : undefined),
   });
   if (parsed.success) return parsed.data;

@@ -13,6 +13,11 @@ export const runOptionsSchema = z.object({
   seed: z.int().default(0).describe("The seed of the sample"),
   out: z.string().min(1).optional().describe("The JSONL file of results. A run resumes from it"),
   overwrite: z.boolean().default(false).describe("Discard what that file holds, and start again"),
+  exportSpace: z
+    .string()
+    .min(1)
+    .optional()
+    .describe("Write the synonyms that these rows use, as a table for --synonyms"),
   requireRadius: z.int().nonnegative().optional().describe("The gate: fail unless the rows are proven to this radius"),
   minCertified: z.number().min(0).max(1).optional().describe("The share of all rows that the gate needs (default: 1)"),
 });

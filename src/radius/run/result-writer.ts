@@ -24,12 +24,12 @@ export class ResultWriter {
   private readonly starts = new RowTable();
   private readonly lengths = new RowTable();
   private headerLine: Buffer = Buffer.alloc(0);
+  /** Put back if the run adds no row, since it then still says how the rows were made. */
+  private unchangedHeaderLine?: Buffer;
   private file = -1;
   private size = 0;
   private lastIndex = -1;
   private isOrdered = true;
-  /** The header to write with the first new row. A run that adds nothing leaves the old one, which is still true. */
-  private pendingHeader?: RunHeader;
   /** The different rows in the file. */
   rows = 0;
 
@@ -44,8 +44,9 @@ export class ResultWriter {
     try {
       const isFresh = overwrite || !statSync(realPath, { throwIfNoEntry: false })?.size;
       const old = isFresh ? undefined : await resumable(realPath, header);
-      writer.pendingHeader = old && succeed(old.header, header);
-      await writer.rewrite(lineOf(old?.header ?? header), async (file) => {
+      writer.headerLine = lineOf(old ? succeed(old.header, header) : header);
+      writer.unchangedHeaderLine = old && lineOf(old.header);
+      await writer.rewrite(async (file) => {
         for await (const row of old?.rows ?? []) writer.write(file, row.index, lineOf(row));
       });
       return writer;
@@ -60,9 +61,8 @@ export class ResultWriter {
   }
 
   /** Adds a row, or supersedes the one with its index. */
-  async put(row: StoredRow): Promise<void> {
-    if (this.pendingHeader) await this.sort(lineOf(this.pendingHeader));
-    this.pendingHeader = undefined;
+  put(row: StoredRow): void {
+    this.unchangedHeaderLine = undefined;
     try {
       this.write(this.file, row.index, lineOf(row));
     } catch (error) {
@@ -76,8 +76,10 @@ export class ResultWriter {
       if (statSync(this.path, { throwIfNoEntry: false })?.ino !== fstatSync(this.file).ino) {
         throw new InputError(`${this.path} was removed or replaced while this run wrote it`);
       }
-      if (this.isOrdered) fsyncSync(this.file);
-      else await this.sort(this.headerLine);
+      const isFinal = this.isOrdered && (this.unchangedHeaderLine?.equals(this.headerLine) ?? true);
+      this.headerLine = this.unchangedHeaderLine ?? this.headerLine;
+      if (isFinal) fsyncSync(this.file);
+      else await this.sort();
     } finally {
       closeSync(this.file);
       this.release();
@@ -100,21 +102,20 @@ export class ResultWriter {
     this.lastIndex = index;
   }
 
-  private async rewrite(headerLine: Buffer, writeRows: (file: number) => void | Promise<void>): Promise<void> {
+  private async rewrite(writeRows: (file: number) => void | Promise<void>): Promise<void> {
     await replaceFile(this.path, async (file) => {
-      writeFileSync(file, headerLine);
-      this.size = headerLine.length;
+      writeFileSync(file, this.headerLine);
+      this.size = this.headerLine.length;
       this.lastIndex = -1;
       this.isOrdered = true;
       await writeRows(file);
     });
     if (this.file >= 0) closeSync(this.file);
     this.file = openSync(this.path, "a+");
-    this.headerLine = headerLine;
   }
 
-  private sort(headerLine: Buffer): Promise<void> {
-    return this.rewrite(headerLine, (file) => {
+  private sort(): Promise<void> {
+    return this.rewrite((file) => {
       for (const index of this.lengths.indexes()) this.write(file, index, this.read(index));
     });
   }

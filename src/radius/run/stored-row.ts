@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { isSettled, type RadiusResult, radiusResultSchema } from "../result.js";
-import type { SearchOptions } from "../search-options.js";
+import { type SearchOptions, timeoutOf } from "../search-options.js";
 import { mostRows } from "./options.js";
 
 const effortSchema = z.object({ timeout: z.number().optional(), budget: z.number().optional(), method: z.string() });
@@ -14,11 +14,11 @@ export const storedRowSchema = radiusResultSchema.extend({
 });
 export type StoredRow = z.infer<typeof storedRowSchema>;
 
-const defaultTimeout = 10;
-
-export function effortOf({ timeout, budget, strategy, attackOnly, blackBox }: SearchOptions): Effort {
+export function effortOf(options: SearchOptions): Effort {
+  const { budget, strategy, attackOnly, blackBox } = options;
+  const timeout = timeoutOf(options);
   const method = [strategy, attackOnly && "attack-only", blackBox && "black-box"].filter(Boolean).join(" ");
-  return { timeout: timeout ?? (budget === undefined ? defaultTimeout : undefined), budget, method };
+  return { timeout: Number.isFinite(timeout) ? timeout : undefined, budget, method };
 }
 
 /** Whether a search with these options could learn more than the row says. */

@@ -1,0 +1,100 @@
+import type { RadiusBounds, RadiusResult } from "../radius/result.js";
+import type { Gate, RunReport } from "../radius/run/run.js";
+import { percent } from "../radius/run/warnings.js";
+import { paint, printable } from "./terminal.js";
+
+const radiiShown = 12;
+const flipsShown = 5;
+
+const swaps = (count: number | null): string => `${count} substitution${count === 1 ? "" : "s"}`;
+const field = (name: string, value: string): string => `${name.padEnd(22)}${value}`;
+
+const stopHints: Record<NonNullable<RadiusResult["stoppedBy"]>, string> = {
+  timeout: "The time ran out; a longer --timeout may close the gap.",
+  budget: "The budget ran out; a larger --budget may close the gap.",
+  "max-radius": "The search stopped at --max-radius.",
+  cancelled: "The search was interrupted.",
+  "attack-only": "Only an attack was looked for.",
+};
+
+function verdict(row: RadiusResult): string {
+  const label = `"${printable(row.label ?? "")}"`;
+  const to = row.adversarialLabel === undefined ? "" : ` to "${printable(row.adversarialLabel)}"`;
+  const safe = `Safe radius ${row.safeRadius}: every text with at most ${swaps(row.safeRadius)} keeps ${label}.`;
+  const attack =
+    row.attackDistance === null ? "No attack is known." : `With ${swaps(row.attackDistance)} it changes${to}:`;
+  switch (row.status) {
+    case "exact":
+      return `${safe}\n${attack}`;
+    case "bounded":
+      return [safe, row.stoppedBy && stopHints[row.stoppedBy], attack].filter(Boolean).join("\n");
+    case "robust":
+      return `Every text in the substitution space keeps ${label}. Words that can change: ${row.safeRadius}.`;
+    case "vacuous":
+      return `The model says ${label}, but no replacement changes its input, so nothing was tested.`;
+    case "misclassified":
+      return `The unchanged text does not keep ${label}: the model says "${printable(row.predicted ?? "")}".`;
+    case "error":
+      return printable(row.message ?? "");
+  }
+}
+
+/** The text before and after the attack. Brackets mark the words, so that the diff needs no colour. */
+function diff({ substitutions = [], ...row }: RadiusResult): string[] {
+  if (substitutions.length === 0) return [];
+  const marked = (side: "text" | "pair", original: string, part: "word" | "replacement"): string => {
+    let line = "";
+    let copied = 0;
+    for (const change of substitutions.filter((each) => each.side === side)) {
+      const word = paint(part === "word" ? "red" : "green", `[${printable(change[part])}]`);
+      line += printable(original.slice(copied, change.start)) + word;
+      copied = change.end;
+    }
+    return line + printable(original.slice(copied));
+  };
+  return (["text", "pair"] as const).flatMap((side) => {
+    const original = row[side];
+    if (original === undefined) return [];
+    if (!substitutions.some((change) => change.side === side)) return [`  ${printable(original)}`];
+    return [`- ${marked(side, original, "word")}`, `+ ${marked(side, original, "replacement")}`];
+  });
+}
+
+export function describeRow(row: RadiusResult, backend: string): string {
+  const path = [`${row.seconds.toPrecision(2)} s`, row.scorer && `${row.scorer} scorer`, `${backend} back end`];
+  return [`${paint("bold", row.status)} (${path.filter(Boolean).join(", ")})`, verdict(row), ...diff(row)].join("\n");
+}
+
+export function describeBounds({ safeRadius, attackDistance, seconds }: RadiusBounds): string {
+  return `${seconds.toFixed(1)} s: safe radius ${safeRadius}, attack distance ${attackDistance ?? "unknown"}`;
+}
+
+export function describeRun(report: RunReport): string {
+  const { rows, selected, reused, accuracy, meanAttackDistance, attacked } = report;
+  const statuses = Object.entries(report.statuses).filter(([, count]) => count > 0);
+  const resumed = reused > 0 ? `, ${reused} of them from the result file` : "";
+  const certified = report.certified.slice(0, radiiShown);
+  const flips = report.flips.slice(0, flipsShown);
+  return [
+    field("Rows", `${rows}${report.interrupted ? ` of ${selected} (interrupted)` : ""}${resumed}`),
+    field("Statuses", statuses.map(([status, count]) => `${count} ${status}`).join(", ")),
+    field("Back end", report.backend),
+    field("Accuracy", accuracy === null ? "unknown: the rows have no labels" : percent(accuracy)),
+    field(
+      "Mean attack distance",
+      attacked > 0 ? `${meanAttackDistance?.toFixed(2)} over ${attacked} attacks` : "no attack",
+    ),
+    "Certified accuracy",
+    ...certified.map(({ radius, rows, share }) =>
+      field(`  at radius ${radius}`, `${percent(share).padEnd(8)}(${rows})`),
+    ),
+    ...(flips.length > 0 ? ["Substitutions that flip most often"] : []),
+    ...flips.map(({ word, replacement, count }) => `  ${printable(`${word} → ${replacement}`)} (${count})`),
+  ].join("\n");
+}
+
+export function describeGate({ radius, required, share, passed }: Gate, interrupted: boolean): string {
+  const outcome = passed ? paint("green", "Gate passed") : paint("red", "Gate failed");
+  const figures = `${percent(share)} of the rows are proven to radius ${radius}, and ${percent(required)} must be`;
+  return `${outcome}: ${interrupted ? "the run was interrupted" : figures}.`;
+}

@@ -1,0 +1,119 @@
+import type { Command } from "commander";
+import { z } from "zod";
+import { packageFile } from "../engine/paths.js";
+import { InputError } from "../errors.js";
+import { verifierOptionsSchema } from "../radius/options.js";
+import type { RadiusResult } from "../radius/result.js";
+import { runOptionsSchema } from "../radius/run/options.js";
+import { certifyDataset, type DatasetRunOptions, type RowCertifier, type RunReport } from "../radius/run/run.js";
+import { createVerifier, type Verifier } from "../radius/verifier.js";
+import { interruptedExitCode, interruptSignal } from "./interrupt.js";
+import { addOptions, readOptions } from "./options.js";
+import { type Progress, startProgress } from "./progress.js";
+import { describeBounds, describeGate, describeRow, describeRun } from "./radius-output.js";
+import { printJson, warn } from "./terminal.js";
+
+const inputSchema = z.object({
+  text: z.string().optional().describe("One text to certify"),
+  pair: z.string().optional().describe("The second text of its sentence pair"),
+  label: z.string().optional().describe("The label that it must keep (default: the model's prediction)"),
+  data: z.string().optional().describe("A data set: CSV, TSV, JSONL or plain lines"),
+  json: z.boolean().default(false).describe("Print the text's result, or the data set's summary, as JSON"),
+});
+type Input = z.output<typeof inputSchema>;
+
+export const verifierPlaceholders = {
+  model: "folder|hub id",
+  synonyms: "wordnet|file",
+  stopwords: "en|none|file",
+  protect: "file",
+  exclude: "file",
+  timeout: "seconds",
+};
+
+/** A quick search ends before its bounds are worth showing. */
+const quietSeconds = 0.2;
+
+export function define(command: Command): void {
+  addOptions(command.optionsGroup("Input:"), inputSchema, { data: "file" });
+  addOptions(command.optionsGroup("Model, synonyms and search:"), verifierOptionsSchema, verifierPlaceholders);
+  addOptions(command.optionsGroup("Rows, results and gate:"), runOptionsSchema, {
+    out: "file.jsonl",
+    exportSpace: "file.json",
+    minCertified: "share",
+  });
+  command.action(run);
+}
+
+async function run(values: Record<string, unknown>): Promise<void> {
+  const input = readOptions(inputSchema, values);
+  checkUsage(values.model, input);
+  const options = { ...readOptions(runOptionsSchema, values), signal: interruptSignal() };
+  const verifier = await createVerifier(readOptions(verifierOptionsSchema, values));
+  try {
+    const report = await (input.data === undefined ? runText : runData)(verifier, input, options);
+    for (const warning of report.warnings) warn(warning);
+    if (report.gate) console[input.json ? "error" : "log"](describeGate(report.gate, report.interrupted));
+    if (report.gate?.passed === false) process.exitCode = 1;
+    else if (report.interrupted) process.exitCode = interruptedExitCode;
+  } finally {
+    await verifier.close();
+  }
+}
+
+function checkUsage(model: unknown, { text, pair, label, data }: Input): void {
+  if (model === undefined) {
+    const example = `textcert radius --model "${packageFile("examples/robot-intent")}" --text "Am I talking to a real person?"`;
+    throw new InputError(
+      `--model is required. To try the small classifier that ships with textcert, run\n  ${example}`,
+    );
+  }
+  if ((text === undefined) === (data === undefined)) throw new InputError("Give either --text or --data");
+  if (data !== undefined && (pair ?? label) !== undefined) {
+    throw new InputError("--pair and --label go with --text. With --data, use --pair-column and --label-column");
+  }
+}
+
+async function runText(verifier: Verifier, input: Input, options: DatasetRunOptions): Promise<RunReport> {
+  const { text = "", pair, label } = input;
+  const watched: RowCertifier = {
+    info: verifier.info,
+    options: verifier.options,
+    async *radii(requests) {
+      for await (const item of requests) {
+        const { known, ...request } = typeof item === "string" ? { text: item, known: undefined } : item;
+        yield await verifier.radius(request, {
+          known,
+          signal: options.signal,
+          onProgress: (bounds) => bounds.seconds > quietSeconds && console.error(describeBounds(bounds)),
+        });
+      }
+    },
+  };
+  const onRow = (row: RadiusResult): void => {
+    if (input.json) printJson(row);
+    else console.log(describeRow(row, verifier.info.backend));
+    if (row.status === "error") process.exitCode = 2;
+  };
+  return certifyDataset(watched, [{ text, pair, label }], { ...options, onRow });
+}
+
+async function runData(verifier: RowCertifier, input: Input, options: DatasetRunOptions): Promise<RunReport> {
+  let progress: Progress | undefined;
+  let done = 0;
+  let bounded = 0;
+  const report = await certifyDataset(verifier, input.data ?? "", {
+    ...options,
+    onStart: (rows) => {
+      progress = startProgress(rows, "rows");
+    },
+    onRow: ({ status }) => {
+      if (status === "bounded") bounded++;
+      progress?.update(++done, bounded > 0 ? `(${bounded} unsettled)` : "");
+    },
+  }).finally(() => progress?.stop());
+  if (input.json) printJson(report);
+  else console.log(describeRun(report));
+  if (report.interrupted && options.out) console.error("Run the same command again to go on.");
+  return report;
+}

@@ -1,0 +1,64 @@
+import { InputError } from "../../errors.js";
+import { foldName } from "../../io/columns.js";
+import { labelIndex } from "../decision.js";
+
+/** An unknown label on more of the rows than this is a class of the data, and not a slip. */
+const mostStrayShare = 0.02;
+const labelsListed = 12;
+
+const listed = (labels: readonly string[]): string =>
+  labels
+    .slice(0, labelsListed)
+    .map((label) => JSON.stringify(label.slice(0, 40)))
+    .join(", ") + (labels.length > labelsListed ? ", …" : "");
+
+/** Spreadsheets and pandas write the class 1 as 1.0. */
+const keyOf = (label: string): string => foldName(label).replace(/^(\d+)\.0+$/, "$1");
+
+/** Turns the labels of a data set into the model's. */
+export class LabelMatcher {
+  private readonly mapped = new Map<string, string>();
+
+  constructor(
+    private readonly labels: readonly string[],
+    labelMap: Readonly<Record<string, string>> = {},
+  ) {
+    for (const [from, to] of Object.entries(labelMap)) {
+      const label = this.direct(to);
+      if (label === undefined) throw new InputError(`--label-map: ${this.complaint([to])}`);
+      this.mapped.set(keyOf(from), label);
+    }
+  }
+
+  /** The map in one spelling, so that two runs can be compared. */
+  get map(): Record<string, string> | undefined {
+    return this.mapped.size > 0 ? Object.fromEntries(this.mapped) : undefined;
+  }
+
+  match(label: string): string | undefined {
+    return this.mapped.get(keyOf(label)) ?? this.direct(label);
+  }
+
+  complaint(unknown: readonly string[]): string {
+    return `unknown label ${listed(unknown)}. The model's labels are ${listed(this.labels)}, or their numbers from 0`;
+  }
+
+  /** A stray label fails its own row. Data whose labels are not the model's is refused, since no figure would be right. */
+  check(counts: ReadonlyMap<string, { rows: number; place: string }>): void {
+    const entries = [...counts].map(([label, count]) => ({ label, ...count }));
+    const unknown = entries.filter(({ label }) => this.match(label) === undefined);
+    const rowsOf = (some: typeof entries): number => some.reduce((total, { rows }) => total + rows, 0);
+    const labelled = rowsOf(entries);
+    const isClass = unknown.some(({ rows }) => rows > Math.max(1, mostStrayShare * labelled));
+    const keys = entries.map(({ label }) => keyOf(label));
+    const countsFromOne = !keys.includes("0") && unknown.some(({ label }) => keyOf(label) === `${this.labels.length}`);
+    const isNumbered = keys.every((key) => /^\d+$/.test(key));
+    if (!isClass && rowsOf(unknown) * 2 <= labelled && !(isNumbered && countsFromOne)) return;
+    const complaint = this.complaint(unknown.map(({ label }) => label));
+    throw new InputError(`${unknown[0].place}${complaint}. Map yours to them with --label-map YOURS=MODELS`);
+  }
+
+  private direct(label: string): string | undefined {
+    return this.labels[labelIndex(this.labels, label) ?? -1];
+  }
+}

@@ -1,0 +1,192 @@
+import { writeFileSync } from "node:fs";
+import type { z } from "zod";
+import { parseOptions } from "../../engine/options.js";
+import { InputError } from "../../errors.js";
+import { replaceFile, resolveOutput } from "../../io/output-file.js";
+import { openSynonyms, UsedSynonyms } from "../../text/synonyms.js";
+import { errorResult, type RadiusResult } from "../result.js";
+import type { RadiusRequest } from "../search-options.js";
+import type { Verifier } from "../verifier.js";
+import { type RunHeader, resultFormat, resultVersion } from "./header.js";
+import { LabelMatcher } from "./labels.js";
+import { type RunOptions, runOptionsSchema } from "./options.js";
+import { ResultWriter } from "./result-writer.js";
+import { type RunData, Selection } from "./selection.js";
+import { deservesRerun, effortOf, isLooser, type StoredRow } from "./stored-row.js";
+import { type RunSummary, Tally } from "./summary.js";
+
+/** A verifier, or anything that answers for one, such as a queue of workers. */
+export type RowCertifier = Pick<Verifier, "info" | "options" | "radii">;
+
+export type DatasetRunOptions = z.input<typeof runOptionsSchema> & {
+  /** On abort, the rows in hand are stored with their bounds so far, and the report is `interrupted`. */
+  readonly signal?: AbortSignal;
+  /** Called once the data has been checked, with the number of rows to run. */
+  readonly onStart?: (rows: number) => void;
+  /** Called for each row as it finishes, or is taken from the `out` file. */
+  readonly onRow?: (row: StoredRow) => void;
+};
+
+export interface Gate {
+  readonly radius: number;
+  readonly required: number;
+  /** Of all selected rows, the share that is proven to `radius`. */
+  readonly share: number;
+  readonly passed: boolean;
+}
+
+export interface RunReport extends RunSummary {
+  readonly backend: string;
+  /** The rows that were to run. `rows` is less if the run was interrupted. */
+  readonly selected: number;
+  /** Rows that were taken from the `out` file as they stood. */
+  readonly reused: number;
+  readonly interrupted: boolean;
+  readonly gate?: Gate;
+}
+
+/** Certifies the rows of a data set. With `out`, results go to that file, and a later call resumes from it. */
+export async function certifyDataset(
+  verifier: RowCertifier,
+  data: RunData,
+  { signal, onStart, onRow, ...given }: DatasetRunOptions = {},
+): Promise<RunReport> {
+  const options = parseOptions(runOptionsSchema, given);
+  if (options.minCertified !== undefined && options.requireRadius === undefined) {
+    throw new InputError("--min-certified needs --require-radius");
+  }
+  const { out, exportSpace } = outputsOf(verifier, data, options);
+  const matcher = new LabelMatcher(verifier.info.labels, options.labelMap);
+  const selection = await Selection.of(data, options, matcher);
+  const writer = out
+    ? await ResultWriter.open(
+        out,
+        await headerOf(verifier, selection, { ...options, labelMap: matcher.map }),
+        options.overwrite,
+      )
+    : undefined;
+  const run = new Run(verifier, writer, { signal, onRow });
+  try {
+    if (exportSpace) await writeSpace(exportSpace, verifier, selection);
+    onStart?.(selection.size);
+    await run.certify(selection);
+  } finally {
+    await writer?.close();
+  }
+  return run.report(selection.size, options);
+}
+
+function outputsOf(verifier: RowCertifier, data: RunData, options: RunOptions): { out?: string; exportSpace?: string } {
+  const { synonyms, stopwords, protect, exclude } = verifier.options;
+  const inputs = [data, synonyms, stopwords, protect, exclude];
+  const [out, exportSpace] = [options.out, options.exportSpace].map((path) => path && resolveOutput(path, inputs));
+  if (out && out === exportSpace) throw new InputError("--out and --export-space name the same file");
+  return { out, exportSpace };
+}
+
+async function headerOf(verifier: RowCertifier, selection: Selection, options: RunOptions): Promise<RunHeader> {
+  const { model, spaceHash, backend } = verifier.info;
+  const { limit, sample, seed, labelMap } = options;
+  // Tables, lists and functions that were given in memory are covered by the hashes.
+  const plain = Object.entries(verifier.options).filter(([, value]) => Object(value) !== value);
+  const name = typeof verifier.options.model === "string" ? verifier.options.model : "function";
+  const header: RunHeader = {
+    format: resultFormat,
+    version: resultVersion,
+    data: await selection.describe(),
+    model: { name, labels: [...model.labels], provenance: model.provenance },
+    spaceHash,
+    backend,
+    options: {
+      ...Object.fromEntries(plain),
+      timeout: effortOf(verifier.options).timeout,
+      limit,
+      sample,
+      seed,
+      labelMap,
+    },
+  };
+  // As it will read back, without the fields that are undefined.
+  return JSON.parse(JSON.stringify(header));
+}
+
+async function writeSpace(path: string, verifier: RowCertifier, selection: Selection): Promise<void> {
+  const synonyms = await openSynonyms(verifier.options);
+  const used = new UsedSynonyms();
+  for await (const row of selection.rows()) {
+    if (row.fault === undefined) used.add(synonyms.spaceOf(row));
+  }
+  await replaceFile(path, (file) => writeFileSync(file, used.format()));
+}
+
+class Run {
+  private readonly tally = new Tally();
+  /** The rows in hand that have no label. */
+  private readonly unlabelled = new Set<number>();
+  private reused = 0;
+
+  constructor(
+    private readonly verifier: RowCertifier,
+    private readonly writer: ResultWriter | undefined,
+    private readonly listeners: Pick<DatasetRunOptions, "signal" | "onRow">,
+  ) {}
+
+  async certify(selection: Selection): Promise<void> {
+    const { signal } = this.listeners;
+    for await (const result of this.verifier.radii(this.requests(selection), { signal })) {
+      // A row that was stopped before the model had scored it did not fail: it has not run.
+      if (result.status !== "error" || !signal?.aborted) this.finish(result);
+    }
+  }
+
+  report(selected: number, { requireRadius: radius, minCertified: required = 1 }: RunOptions): RunReport {
+    const summary = this.tally.summary();
+    const interrupted = this.listeners.signal?.aborted === true || summary.rows < selected;
+    const others = interrupted ? 0 : (this.writer?.rows ?? 0) - selected;
+    const extra = others > 0 ? [`The result file also keeps ${others} earlier rows that this summary leaves out.`] : [];
+    const share = this.tally.certifiedAt(radius ?? 0) / selected;
+    return {
+      ...summary,
+      warnings: [...summary.warnings, ...extra],
+      backend: this.verifier.info.backend,
+      selected,
+      reused: this.reused,
+      interrupted,
+      gate: radius === undefined ? undefined : { radius, required, share, passed: !interrupted && share >= required },
+    };
+  }
+
+  /** The rows that need a search. The others are accounted for on the way. */
+  private async *requests(selection: Selection): AsyncGenerator<RadiusRequest & { known?: RadiusResult }> {
+    for await (const row of selection.rows()) {
+      if (this.listeners.signal?.aborted) return;
+      const stored = this.writer?.get(row.index);
+      if (stored && (row.fault !== undefined || !deservesRerun(stored, this.verifier.options))) {
+        this.reused++;
+        this.count(stored);
+        continue;
+      }
+      if (row.label === undefined) this.unlabelled.add(row.index);
+      if (row.fault !== undefined) this.finish(errorResult(row, row.fault));
+      else yield { ...row, known: stored?.status === "bounded" ? stored : undefined };
+    }
+  }
+
+  private finish(result: RadiusResult): void {
+    const unlabelled = this.unlabelled.delete(result.index) || undefined;
+    const known = this.writer?.get(result.index);
+    if (known && isLooser(result, known)) {
+      this.count(known);
+      return;
+    }
+    const effort = result.status === "bounded" ? effortOf(this.verifier.options) : undefined;
+    const row = { ...result, unlabelled, effort };
+    this.writer?.put(row);
+    this.count(row);
+  }
+
+  private count(row: StoredRow): void {
+    this.tally.add(row);
+    this.listeners.onRow?.(row);
+  }
+}
