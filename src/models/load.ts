@@ -17,8 +17,7 @@ export interface ResolvedModel {
   readonly bytes: number;
 }
 
-/** A thread with ONNX Runtime and a tokenizer, and the copies of the weights that exist while a graph is opened. */
-const threadBytes = 150 * 2 ** 20;
+/** While a graph is opened, its weights exist as a file, as a parsed graph and in the runtime's own layout. */
 const copiesOfWeights = 3;
 
 const isModulePath = (name: string): boolean => /\.[cm]?js$/.test(name);
@@ -30,11 +29,11 @@ export async function resolveModel(given: ModelOptions): Promise<ResolvedModel> 
   if (typeof model === "function") return { options, bytes: 0 };
   if (typeof model === "object" || isModulePath(model)) {
     const module = resolve(typeof model === "object" ? model.module : model);
-    return { options: { ...options, model: { module } }, bytes: threadBytes };
+    return { options: { ...options, model: { module } }, bytes: 0 };
   }
   warnIfSlowRuntime();
   const stored = await (await import("./stored-model.js")).findStoredModel(model, options);
-  return { options: { ...options, stored }, bytes: threadBytes + copiesOfWeights * stored.bytes };
+  return { options: { ...options, stored }, bytes: copiesOfWeights * stored.bytes };
 }
 
 /** Opens a model on this thread. `threads` is how many one batch may use. */

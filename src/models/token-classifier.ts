@@ -6,8 +6,8 @@ import type { Encoding } from "./tokenizer/frame.js";
 import { SlotCache } from "./tokenizer/slot-tokens.js";
 import { TokenSpace } from "./tokenizer/token-space.js";
 
-/** A batch takes about 50 ms of one core. Its size must not depend on a clock, or budgets would not be repeatable. */
-const multiplicationsPerBatch = 5e9;
+/** A batch takes about 0.1 s of one core. Its size must not depend on a clock, or budgets would not be repeatable. */
+const multiplicationsPerBatch = 12e9;
 const mostBatchTokens = 16_384;
 const mostBatchInputs = 256;
 
