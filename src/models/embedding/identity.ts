@@ -1,0 +1,27 @@
+import { z } from "zod";
+
+export const poolings = ["mean", "cls", "max", "mean-sqrt", "weighted-mean", "last"] as const;
+export type Pooling = (typeof poolings)[number];
+
+/** How a text becomes tokens, and its token states one vector. */
+export const sentenceSettingsSchema = z.object({
+  pooling: z.enum(poolings),
+  normalize: z.boolean(),
+  /** The most tokens read. Null leaves it to the tokenizer. */
+  maxLength: z.int().positive().nullable(),
+  lowerCase: z.boolean(),
+  /** Put before every text. */
+  prompt: z.string(),
+});
+export type SentenceSettings = z.output<typeof sentenceSettingsSchema>;
+
+/** What a region folder records of its embedder. A user's own vectors have a name and a width, and nothing else. */
+export const embedderIdentitySchema = z.object({
+  name: z.string(),
+  revision: z.string().nullable(),
+  precision: z.string(),
+  width: z.int().positive(),
+  weights: z.string().nullable(),
+  settings: sentenceSettingsSchema.nullable(),
+});
+export type EmbedderIdentity = z.output<typeof embedderIdentitySchema>;

@@ -1,0 +1,100 @@
+// Reads a region folder. It loads no runtime and no embedder.
+import { createHash } from "node:crypto";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { z } from "zod";
+import { InputError, messageOf } from "../../errors.js";
+import { fileError } from "../../io/text-file.js";
+import { parseJson } from "../json-file.js";
+import {
+  arrivingFolder,
+  fileNames,
+  folderFormat,
+  folderVersion,
+  pointsFileSchema,
+  type RegionSummary,
+  type RegionsFile,
+  regionsFileSchema,
+  type SamplePoint,
+  summarySchema,
+} from "./format.js";
+
+export interface RegionFolder extends Omit<RegionsFile, "version"> {
+  readonly path: string;
+  readonly summary: RegionSummary;
+}
+
+const stampSchema = z.object({ format: z.literal(folderFormat), version: z.number() });
+
+export const hashOf = (content: Uint8Array | string): string => createHash("sha256").update(content).digest("hex");
+
+export const damaged = (folder: string, fault: string): InputError =>
+  new InputError(`The region folder ${folder} is damaged: ${fault}`);
+
+/** Where one of the folder's files lies. */
+export function locate(folder: string, file: string): string {
+  const arriving = join(folder, arrivingFolder, file);
+  return existsSync(arriving) ? arriving : join(folder, file);
+}
+
+/** A damaged one counts too, so that it is refused as what it is. */
+export function isRegionFolder(path: string): boolean {
+  return [fileNames.projection, fileNames.regions].some((file) => existsSync(locate(path, file)));
+}
+
+export function readFolderFile(folder: string, file: string): Buffer {
+  try {
+    return readFileSync(locate(folder, file));
+  } catch (error) {
+    throw damaged(folder, messageOf(fileError(error, "read", file)));
+  }
+}
+
+/** A file's content, which must be what the fit wrote. */
+export function readUnchanged({ path, summary }: Pick<RegionFolder, "path" | "summary">, file: string): Buffer {
+  const content = readFolderFile(path, file);
+  if (hashOf(content) !== summary.files[file]) throw damaged(path, `${file} has changed since the folder was made`);
+  return content;
+}
+
+function parse<Schema extends z.ZodType>(
+  path: string,
+  file: string,
+  content: Buffer,
+  schema: Schema,
+): z.output<Schema> {
+  try {
+    return parseJson(content.toString(), schema, file);
+  } catch (error) {
+    throw damaged(path, messageOf(error));
+  }
+}
+
+function readSummary(path: string): RegionSummary {
+  if (!existsSync(path)) throw new InputError(`The region folder ${path} does not exist`);
+  if (!isRegionFolder(path) && !existsSync(locate(path, fileNames.summary))) {
+    throw new InputError(`${path} is not a region folder: it has no ${fileNames.summary}`);
+  }
+  const content = readFolderFile(path, fileNames.summary);
+  const { version } = parse(path, fileNames.summary, content, stampSchema);
+  if (version !== folderVersion) {
+    throw new InputError(`The region folder ${path} has version ${version}, but this textcert reads ${folderVersion}`);
+  }
+  return parse(path, fileNames.summary, content, summarySchema);
+}
+
+/** The summary, and every region with its verdict. */
+export function readRegionFolder(path: string): RegionFolder {
+  const summary = readSummary(path);
+  const content = readUnchanged({ path, summary }, fileNames.regions);
+  const { probe, regions } = parse(path, fileNames.regions, content, regionsFileSchema);
+  if (!summary.classes.includes(summary.class)) throw damaged(path, `${fileNames.summary} lacks the regions' class`);
+  if (regions.some(({ lower, upper }) => lower.length !== summary.axes || upper.length !== summary.axes)) {
+    throw damaged(path, `${fileNames.regions} has a region without ${summary.axes} axes`);
+  }
+  return { path, summary, probe, regions };
+}
+
+export function readRegionPoints(folder: RegionFolder): SamplePoint[] {
+  return parse(folder.path, fileNames.points, readUnchanged(folder, fileNames.points), pointsFileSchema).points;
+}
