@@ -4,11 +4,15 @@ import type { FinalActivation } from "./symbolic/outputs.js";
 
 type Numbers = Float32Array | Float64Array;
 
-/** `sizes` is the sum of the magnitudes of each logit's terms: the scale of its rounding error. */
+/** `sizes` is the scale of each logit's rounding error: not a bound, and not finite where float32 may overflow. */
 export interface Logits {
   readonly values: Float64Array;
   readonly sizes: Float64Array;
 }
+
+/** Stands for underflow. */
+const smallestSize = 2 ** -110;
+const largestFloat = 3.4e38;
 
 const sigmoid = (logit: number): number => 1 / (1 + Math.exp(-logit));
 
@@ -23,18 +27,28 @@ function affine(weights: Numbers, bias: Numbers, inputs: Numbers): Float64Array 
   return outputs;
 }
 
-function magnitudes(weights: Numbers, bias: Numbers, inputs: Numbers): Float64Array {
-  return affine(weights.map(Math.abs), bias.map(Math.abs), inputs.map(Math.abs));
+/** A layer's own terms add to the sizes in full, and the errors of its inputs as if they were independent. */
+function throughLayer(weights: Numbers, bias: Numbers, inputs: Logits): Logits {
+  const width = inputs.values.length;
+  const sizes = Float64Array.from(bias, (term, row) => {
+    let own = Math.abs(term) + smallestSize;
+    let inherited = 0;
+    for (let column = 0; column < width; column++) {
+      own += Math.abs(weights[row * width + column] * inputs.values[column]);
+      inherited += (weights[row * width + column] * inputs.sizes[column]) ** 2;
+    }
+    return own < largestFloat ? own + Math.sqrt(inherited) : Infinity;
+  });
+  return { values: affine(weights, bias, inputs.values), sizes };
 }
 
 export function denseLogits({ layers }: DenseNetwork, point: Numbers): Logits {
-  let values = new Float64Array(point) as Float64Array;
-  let sizes = values;
+  let logits: Logits = { values: new Float64Array(point), sizes: new Float64Array(point.length) };
   for (const { weights, bias, relu } of layers) {
-    values = affine(weights, bias, values).map((value) => (relu ? Math.max(value, 0) : value));
-    sizes = magnitudes(weights, bias, sizes);
+    logits = throughLayer(weights, bias, logits);
+    if (relu) logits = { ...logits, values: logits.values.map((value) => Math.max(value, 0)) };
   }
-  return { values, sizes };
+  return logits;
 }
 
 function pooledFilters(convolution: Convolution, words: readonly Float32Array[]): number[] {
@@ -89,7 +103,8 @@ export function textLogits(network: TextNetwork, ids: Int32Array): Logits {
       ? network.convolutions.flatMap((convolution) => pooledFilters(convolution, words))
       : network.directions.flatMap((direction) => pooledStates(network, direction, words)),
   );
-  return { values: affine(headWeights, headBias, features), sizes: magnitudes(headWeights, headBias, features) };
+  const largest = features.reduce((size, feature) => Math.max(size, Math.abs(feature)), 0);
+  return throughLayer(headWeights, headBias, { values: features, sizes: features.map(() => largest) });
 }
 
 export function activate(logits: Float64Array, activation: FinalActivation): Float64Array {

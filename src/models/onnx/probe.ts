@@ -4,15 +4,12 @@ import { activate, denseLogits, type Logits, textLogits } from "./evaluate.js";
 import type { Recognised } from "./recognise.js";
 import type { FinalActivation } from "./symbolic/outputs.js";
 
-/** Of the sum of a logit's terms' magnitudes. Float32 inference stays well within it, and a misread graph does not. */
-const textTolerance = 1e-4;
-/** Smaller, since a dense network's magnitudes are summed through every layer. */
-const denseTolerance = 2e-5;
+/** Of a logit's size. Float32 inference stays well within it, and a misread graph does not. */
+const tolerance = 1e-4;
 /** ONNX Runtime approximates exponentials. */
 const activationTolerance = 1e-5;
 const extraLengths = [0, 3, 8];
 const pointScales = [0, 0.01, 0.1, 1, 1, 10];
-const largestFloat = 3.4e38;
 
 /** Evenly spread over [0, 1) without a pattern, and the same on every run. */
 function spread(index: number): number {
@@ -20,16 +17,11 @@ function spread(index: number): number {
   return ((index + 1) ** 2 * goldenRatio) % 1;
 }
 
-function mismatch(
-  logits: Logits,
-  activation: FinalActivation,
-  tolerance: number,
-  actual: ArrayLike<number>,
-): string | undefined {
+function mismatch(logits: Logits, activation: FinalActivation, actual: ArrayLike<number>): string | undefined {
   const expected = activate(logits.values, activation);
   if (actual.length !== expected.length) return `ONNX Runtime gives ${actual.length} outputs, not ${expected.length}`;
   const size = logits.sizes.reduce((left, right) => Math.max(left, right));
-  const allowed = tolerance * size + (activation === "none" ? 2 ** -100 : activationTolerance);
+  const allowed = tolerance * size + (activation === "none" ? 0 : activationTolerance);
   const index = expected.findIndex((value, each) => !(Math.abs(value - actual[each]) <= allowed));
   if (index < 0) return undefined;
   return `on a probe input, ONNX Runtime gives ${actual[index]} for output ${index}, and the import ${expected[index]}`;
@@ -44,7 +36,7 @@ export async function disagreement(
   let drawn = 0;
   for (const length of lengths) {
     const ids = Int32Array.from({ length }, () => Math.floor(spread(drawn++) * network.vocabulary));
-    const fault = mismatch(textLogits(network, ids), finalActivation, textTolerance, await run(ids));
+    const fault = mismatch(textLogits(network, ids), finalActivation, await run(ids));
     if (fault) return fault;
   }
   return undefined;
@@ -60,8 +52,8 @@ export async function denseDisagreement(
     const point = Float32Array.from({ length: network.layers[0].inputs }, () => scale * (2 * spread(drawn++) - 1));
     const logits = denseLogits(network, point);
     // Where float32 may overflow, the two need not agree. The verifier allows for that itself.
-    if (!logits.sizes.every((size) => size < largestFloat)) continue;
-    const fault = mismatch(logits, network.finalActivation, denseTolerance, await run(point));
+    if (!logits.sizes.every(Number.isFinite)) continue;
+    const fault = mismatch(logits, network.finalActivation, await run(point));
     if (fault) return fault;
   }
   return undefined;

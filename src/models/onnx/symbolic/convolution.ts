@@ -102,7 +102,7 @@ function pad(call: Call): Value {
   const before = pads[axes.indexOf(time.axis)];
   const after = pads[axes.indexOf(time.axis) + axes.length];
   const padded = mapCells(value, (cell) => {
-    const isNewPadToken = is("token", cell) && cell.padToken === undefined && filler >= 0;
+    const isNewPadToken = is("token", cell) && cell.padToken === undefined && Number.isInteger(filler) && filler >= 0;
     demand(isNewPadToken || (is("word", cell) && filler === 0), "does not pad the embedded words with zeros");
     const wider = { ...cell, before: cell.before + before, after: cell.after + after };
     return isNewPadToken ? { ...wider, padToken: filler } : wider;

@@ -28,7 +28,7 @@ function eitherWay(rule: (symbol: Cell, number: number) => Cell | undefined): Ru
 
 const sum = eitherWay((symbol, term) => {
   if (term === 0) return symbol;
-  if (is("length", symbol)) return plus(symbol, term);
+  if (is("length", symbol) && Number.isInteger(term)) return plus(symbol, term);
   if (is("token", symbol)) return { kind: "unknown" };
   // Rounding is monotone, so max(x) + b = max(x + b): the bias may come before or after the pooling.
   if (is("filter", symbol) && symbol.bias === 0 && !symbol.relu) return { ...symbol, bias: term };

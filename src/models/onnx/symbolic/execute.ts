@@ -8,7 +8,7 @@ import { linearOperators } from "./linear.js";
 import { lstmOperators } from "./lstm.js";
 import { poolingOperators } from "./pooling.js";
 import { selectionOperators } from "./selection.js";
-import { demand, is, NotUnderstood, numbersOf, type Value } from "./value.js";
+import { demand, is, mostRank, NotUnderstood, numbersOf, type Value } from "./value.js";
 
 const operators: Operators = {
   ...activationOperators,
@@ -22,7 +22,6 @@ const operators: Operators = {
 };
 
 const mostDepth = 1000;
-const mostRank = 16;
 const mostElements = 2 ** 27;
 
 /** Runs a graph on symbols, and gives the value named `output`. Nodes that it does not depend on are not run. */

@@ -7,6 +7,8 @@ import {
   demand,
   fillCells,
   is,
+  isConstant,
+  mostRank,
   numbersOf,
   type Size,
   sameSize,
@@ -33,6 +35,7 @@ export function transpose(value: Value, order: readonly number[]): Value {
 
 /** The time axis must stay an axis of its own, with as many elements before it as it had. */
 export function reshape(value: Value, sizes: readonly Size[]): Value {
+  demand(sizes.length <= mostRank, `makes a tensor of more than ${mostRank} dimensions`);
   const { time } = value;
   const before = sizeOf(value.shape.slice(0, time?.axis));
   const isTime = (size: Size, axis: number): boolean =>
@@ -124,6 +127,7 @@ export function broadcast(values: readonly Value[]): Value[] {
       "has inputs whose shapes differ",
     );
     demand(!value.time || (value.time.axis === time?.axis && sameSize(value.time.length, time.length)), mixesPositions);
+    demand(value.time || !time || isConstant(value), "repeats a computed value along the text");
     const strides = stridesOf(value.shape).map((stride, axis) => (value.shape[axis] === 1 ? 0 : stride));
     return { ...value, shape, time, cells: strided(value, shape, strides) };
   });

@@ -134,6 +134,7 @@ export function numbersOf(value: Value): ArrayLike<number> & Iterable<number> {
   return value.cells as readonly number[];
 }
 
+export const mostRank = 16;
 const mostCells = 2 ** 24;
 
 export function fillCells<Each extends Cell>(count: number, cellAt: (index: number) => Each): Each[] {
