@@ -22,11 +22,16 @@ std::map<std::string, SelfTest::Function>& selfTests() {
   return byName;
 }
 
-Device& tested(Device& device) {
-  for (const auto& [name, passes] : selfTests()) {
-    if (!passes(device)) throw DeviceError(device.info().name + " disagreed with the CPU in the self-test of " + name);
+// Why the device cannot be used. Empty if it opens and passes every self-test.
+std::string failureOf(Device& (*open)()) {
+  try {
+    for (const auto& [name, passes] : selfTests()) {
+      if (!passes(open())) return open().info().name + " disagreed with the CPU in the self-test of " + name;
+    }
+    return "";
+  } catch (const std::exception& error) {
+    return error.what();
   }
-  return device;
 }
 
 const Operation built("cuda.built", [](Core&, const Record&) { return Record().setNumber("built", builtWithCuda); });
@@ -35,8 +40,9 @@ const Operation built("cuda.built", [](Core&, const Record&) { return Record().s
 const Operation open("cuda.open", [](Core&, const Record& arguments) {
   Device* device = deviceFrom(arguments);
   require(device != nullptr, "core argument 'device' is missing");
-  const DeviceInfo& info = (device->info().emulated ? tested(*device) : *device).info();
-  return Record().set("name", info.name).setNumber("selfTests", static_cast<double>(selfTests().size()));
+  const std::string failure = device->info().emulated ? failureOf(emulatedDevice) : "";
+  if (!failure.empty()) throw DeviceError(failure);
+  return Record().set("name", device->info().name).setNumber("selfTests", static_cast<double>(selfTests().size()));
 });
 
 }  // namespace
@@ -47,8 +53,17 @@ SelfTest::SelfTest(const char* name, Function passes) {
 
 Device& gpu() {
 #if defined(TEXTCERT_CUDA)
-  static Device& device = tested(openGpu());
-  return device;
+  // The self-tests name their device as any caller does, and so come back here.
+  thread_local bool isTesting = false;
+  if (isTesting) return openGpu();
+  static const std::string failure = [] {
+    isTesting = true;
+    const std::string reason = failureOf(openGpu);
+    isTesting = false;
+    return reason;
+  }();
+  if (!failure.empty()) throw DeviceError(failure);
+  return openGpu();
 #else
   throw DeviceError("this build has no CUDA support");
 #endif

@@ -103,6 +103,24 @@ class Buffer {
   size_t count = 0;
 };
 
+// Read-only arrays, kept on a device for as long as this lives.
+class Uploads {
+ public:
+  explicit Uploads(Device& device) : device(device) {}
+
+  template <class Element, class Allocator>
+  const Element* add(const std::vector<Element, Allocator>& values) {
+    const auto bytes = std::as_bytes(std::span<const Element>(values.data(), values.size()));
+    Buffer<std::byte>& buffer = buffers.emplace_back(device, bytes.size());
+    buffer.upload(bytes);
+    return reinterpret_cast<const Element*>(buffer.data());
+  }
+
+ private:
+  Device& device;
+  std::vector<Buffer<std::byte>> buffers;
+};
+
 // Returns `attempt(batch)`, halving `batch` for as long as memory runs out. A failed attempt must leave no trace.
 template <class Count, class Attempt>
 auto shrinkToFit(Count& batch, Attempt attempt) {

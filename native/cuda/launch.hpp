@@ -28,6 +28,10 @@ struct Grid {
   size_t sharedBytes = 0;
 };
 
+TEXTCERT_HOST_DEVICE inline int blocksFor(int items, int itemsPerBlock) {
+  return (items + itemsPerBlock - 1) / itemsPerBlock;
+}
+
 // A NaN in every float and double, and -1 in every integer.
 constexpr unsigned char poison = 0xff;
 

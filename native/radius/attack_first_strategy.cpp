@@ -15,6 +15,8 @@ namespace {
 
 constexpr int widestBeam = 1024;
 constexpr int proofWorkPerAttackWork = 12;
+// Attacks run on the CPU, so a GPU's work counts for what it costs in time.
+constexpr int gpuWorkPerCpuWork = 100;
 
 class AttackFirst : public Strategy {
  public:
@@ -22,7 +24,9 @@ class AttackFirst : public Strategy {
       : problem(problem), findings(problem.findings), attackOnly(attackOnly), singles(problem.space, findings) {}
 
   Routine* next(int64_t work) override {
-    (running == proof.get() ? proofWork : attackWork) += work - workSoFar;
+    const bool wasProof = running == proof.get();
+    (wasProof ? proofWork : attackWork) +=
+        (work - workSoFar) / (wasProof && proof && proof->usesGpu() ? gpuWorkPerCpuWork : 1);
     workSoFar = work;
     running = choose();
     return running;

@@ -21,7 +21,7 @@ class SwapSpace {
   int endSwap(int slot) const { return firstSwaps[slot + 1]; }
   int slotOf(int swap) const { return slotOfSwap[swap]; }
 
- private:
+ protected:
   std::vector<int32_t> firstSwaps;
   std::vector<int32_t> slotOfSwap;
 };

@@ -15,6 +15,7 @@ int64_t LevelProof::propose(Candidates& batch, int wanted) {
 
 // The search has already lowered attackDistance for any flip in the batch.
 void LevelProof::observe(const Candidates&, std::span<const float>) {
+  findings.usedGpu |= usesGpu();
   const bool exhausted = handedOut == firstSuspects.size() && (!sweep || sweep->finished());
   if (exhausted && findings.attackDistance > level) findings.safeRadius = level;
 }

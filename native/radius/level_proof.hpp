@@ -16,6 +16,7 @@ class LevelProof : public Routine {
   // A level that holds an attack is abandoned.
   bool finished() const override { return findings.safeRadius >= level || findings.attackDistance <= level; }
   bool needsHost() const override { return true; }
+  bool usesGpu() const { return sweep && sweep->usesGpu(); }
 
   const int level;
 

@@ -26,6 +26,7 @@ struct Findings {
 
   // The swaps, most harmful first.
   Swaps rankedSwaps() const;
+  bool usedGpu = false;
 };
 
 class Routine {

@@ -26,6 +26,8 @@ class Sweep {
   // counted in candidates scored or bounded. Neither depends on a clock.
   virtual int64_t advance(Candidates& suspects, int wanted) = 0;
   virtual bool finished() const = 0;
+
+  virtual bool usesGpu() const { return false; }
 };
 
 // A model bound to one text, its substitution space and the label to keep.

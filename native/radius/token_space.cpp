@@ -1,6 +1,7 @@
 #include "radius/token_space.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 
 namespace textcert {
 namespace {
@@ -38,54 +39,44 @@ TokenSpace::TokenSpace(const Record& arguments, int vocabulary)
   }
 }
 
-std::span<const int32_t> TokenSpace::replacement(int swap) const {
-  const int start = swap == 0 ? 0 : replacementEnds[swap - 1];
-  return std::span<const int32_t>(replacementTokens).subspan(start, replacementEnds[swap] - start);
-}
-
-int TokenSpace::growth(int swap) const {
-  return sizeOf(replacement(swap)) - (slotEnds[slotOf(swap)] - slotStarts[slotOf(swap)]);
-}
-
-bool TokenSpace::keepsLength(int swap) const {
-  return growth(swap) == 0;
-}
-
-TokenSpace::Frame TokenSpace::frameFor(Candidate candidate) const {
-  int length = sizeOf(tokens);
-  for (const int swap : candidate) length += growth(swap);
-  const int kept = std::min(length, mostTokens);
-  return {cutsLeft ? length - kept : 0, kept, std::max(0, padTo - kept - sizeOf(prefix) - sizeOf(suffix))};
-}
-
 void TokenSpace::write(Candidate candidate, Tokens& input) const {
   input.clear();
-  int copied = 0;
-  for (const int swap : candidate) {
-    input.insert(input.end(), tokens.begin() + copied, tokens.begin() + slotStarts[slotOf(swap)]);
-    const auto replaced = replacement(swap);
-    input.insert(input.end(), replaced.begin(), replaced.end());
-    copied = slotEnds[slotOf(swap)];
-  }
-  input.insert(input.end(), tokens.begin() + copied, tokens.end());
+  layout().read(candidate, [&](TokenRun run) { input.insert(input.end(), run.begin(), run.end()); });
+}
 
-  const Frame frame = frameFor(candidate);
-  input.erase(input.begin(), input.begin() + frame.cutBefore);
-  input.resize(frame.kept);
-  input.insert(input.begin(), prefix.begin(), prefix.end());
-  input.insert(input.end(), suffix.begin(), suffix.end());
-  input.insert(padsLeft ? input.begin() : input.end(), frame.padding, padToken);
+int TokenSpace::mostLength(int level) const {
+  const TokenLayout layout = this->layout();
+  int64_t mostGrowth = 0;
+  for (int swap = 0; swap < swaps(); ++swap) mostGrowth = std::max<int64_t>(mostGrowth, layout.growth(swap));
+  const int growth = static_cast<int>(std::min<int64_t>(level * mostGrowth, sizeOf(replacementTokens)));
+  return std::max(padTo, std::min(sizeOf(tokens) + growth, mostTokens) + sizeOf(prefix) + sizeOf(suffix));
+}
+
+Tokens TokenSpace::renumber() {
+  Tokens formerIds;
+  std::unordered_map<int32_t, int32_t> numbers;
+  const auto numberOf = [&](int32_t token) {
+    const auto [entry, isNew] = numbers.try_emplace(token, sizeOf(formerIds));
+    if (isNew) formerIds.push_back(token);
+    return entry->second;
+  };
+  for (Tokens* run : {&replacementTokens, &tokens, &prefix, &suffix}) {
+    std::transform(run->begin(), run->end(), run->begin(), numberOf);
+  }
+  padToken = numberOf(padToken);
+  return formerIds;
 }
 
 std::vector<TokenSpace::Placement> TokenSpace::place(Candidate candidate) const {
-  const Frame frame = frameFor(candidate);
+  const TokenLayout layout = this->layout();
+  const TokenLayout::Frame frame = layout.frameFor(candidate);
   const int lead = sizeOf(prefix) + (padsLeft ? frame.padding : 0);
   std::vector<Placement> placements;
   auto nextSwap = candidate.begin();
   int shift = -frame.cutBefore;
   for (int slot = 0; slot < slots(); ++slot) {
     const int start = slotStarts[slot] + shift;
-    if (nextSwap != candidate.end() && slotOf(*nextSwap) == slot) shift += growth(*nextSwap++);
+    if (nextSwap != candidate.end() && slotOf(*nextSwap) == slot) shift += layout.growth(*nextSwap++);
     const int visibleStart = std::clamp(start, 0, frame.kept);
     const int visibleEnd = std::clamp(slotEnds[slot] + shift, 0, frame.kept);
     placements.push_back({lead + visibleStart, visibleEnd - visibleStart, std::max(0, visibleStart - start)});

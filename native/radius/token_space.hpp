@@ -1,7 +1,7 @@
 // A substitution space in the model's tokens. It mirrors TokenLayout in src/models/classifier.ts.
 #pragma once
 
-#include "radius/candidates.hpp"
+#include "radius/token_layout.hpp"
 
 namespace textcert {
 
@@ -11,12 +11,14 @@ class TokenSpace : public SwapSpace {
  public:
   TokenSpace(const Record& arguments, int vocabulary);
 
-  std::span<const int32_t> replacement(int swap) const;
+  TokenRun replacement(int swap) const { return layout().replacement(swap); }
   // Whether the swap leaves every other token where it is.
-  bool keepsLength(int swap) const;
+  bool keepsLength(int swap) const { return layout().growth(swap) == 0; }
 
   // The model's input for a candidate: replaced, truncated, wrapped in special tokens and padded.
   void write(Candidate candidate, Tokens& input) const;
+  // No candidate of at most `level` swaps has a longer input.
+  int mostLength(int level) const;
 
   // Where a slot's tokens land in that input: `count` of them from `start`, after `skipped` that truncation cut.
   struct Placement {
@@ -26,15 +28,31 @@ class TokenSpace : public SwapSpace {
   };
   std::vector<Placement> place(Candidate candidate) const;
 
- private:
-  struct Frame {
-    int cutBefore;
-    int kept;
-    int padding;
-  };
-  Frame frameFor(Candidate candidate) const;
-  int growth(int swap) const;
+  // Numbers the distinct tokens from 0, so that tables need a row for these alone. Returns their former ids.
+  Tokens renumber();
 
+  // `locate` returns where an array is to be read, such as its copy on a GPU.
+  template <class Locate>
+  TokenLayout layout(Locate locate) const {
+    return {{locate(tokens), tokens.size()},
+            locate(slotOfSwap),
+            locate(slotStarts),
+            locate(slotEnds),
+            locate(replacementTokens),
+            locate(replacementEnds),
+            {locate(prefix), prefix.size()},
+            {locate(suffix), suffix.size()},
+            mostTokens,
+            cutsLeft,
+            padTo,
+            padToken,
+            padsLeft};
+  }
+  TokenLayout layout() const {
+    return layout([](const Tokens& array) { return array.data(); });
+  }
+
+ private:
   Tokens tokens;
   std::vector<int32_t> slotStarts;
   std::vector<int32_t> slotEnds;

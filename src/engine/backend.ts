@@ -16,8 +16,9 @@ function loadAddon(): CoreModule {
 }
 
 function open(backend: Backend): Core {
-  if (backend === "cuda") throw new Error("this addon was built without CUDA");
   const module = backend === "wasm" ? new WasmModule() : loadAddon();
+  // Runs the self-tests, once a process, and throws the reason if there is no GPU that passes them.
+  if (backend === "cuda") module.call("cuda.open", { device: "gpu" });
   return { backend, call: (operation, args) => module.call(operation, args) };
 }
 
@@ -37,6 +38,7 @@ export function probeBackend(backend: Backend): Core | string {
   return core;
 }
 
+/** `auto` opens no GPU here: the native core does, once there is work that repays starting it. */
 export function loadCore(choice: BackendChoice = "auto"): Core {
   if (choice === "auto") return loadCore(typeof probeBackend("native") === "string" ? "wasm" : "native");
   const core = probeBackend(choice);

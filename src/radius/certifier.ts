@@ -1,6 +1,7 @@
 // One thread's copy of a model and its synonyms, and the path of one text from string to result.
-import { loadCore } from "../engine/backend.js";
+import { type BackendChoice, loadCore } from "../engine/backend.js";
 import type { Core, Resource } from "../engine/core.js";
+import { searchDevice } from "../engine/gpu.js";
 import type { TaskContext } from "../engine/task.js";
 import type { Classifier, ModelInfo } from "../models/classifier.js";
 import { loadClassifier } from "../models/load.js";
@@ -42,13 +43,14 @@ export class Certifier {
     private readonly core: Core,
     private readonly classifier: Classifier,
     private readonly synonyms: Synonyms,
+    private readonly backend: BackendChoice,
   ) {}
 
   static async open({ settings, modelThreads }: CertifierSetup): Promise<Certifier> {
     const core = loadCore(settings.backend);
     const synonyms = await openSynonyms(settings);
     const classifier = await loadClassifier(settings, { threads: modelThreads, backend: settings.backend });
-    return new Certifier(core, classifier, synonyms);
+    return new Certifier(core, classifier, synonyms, settings.backend);
   }
 
   get info(): CertifierInfo {
@@ -108,6 +110,8 @@ export class Certifier {
     const { network } = this.classifier;
     if (network === undefined || options.blackBox || options.strategy === "paper") return undefined;
     this.network ??= loadTextNetwork(this.core, network);
-    return bindScorer(network.kind, this.network, prepared, decision.rivals(label));
+    // A budget promises repeatable results, so what ran before must not decide where it is spent.
+    const backend = this.backend === "auto" && options.budget !== undefined ? this.core.backend : this.backend;
+    return bindScorer(network.kind, this.network, prepared, decision.rivals(label), searchDevice(backend));
   }
 }

@@ -1,7 +1,7 @@
 // Hands a recognised network to the core, and binds it to each text.
 import { type Core, type CoreArguments, Resource } from "../engine/core.js";
 import type { PreparedText } from "../models/classifier.js";
-import type { TextNetwork, WordCnn } from "../models/networks.js";
+import type { TextNetwork, WordCnn, WordLstm } from "../models/networks.js";
 import type { Rivals } from "./decision.js";
 
 export interface NativeScorer {
@@ -35,12 +35,23 @@ function cnnArguments({ convolutions }: WordCnn): CoreArguments {
   };
 }
 
+function lstmArguments({ units, pooling, directions }: WordLstm): CoreArguments {
+  return {
+    units,
+    pooling,
+    reverses: Int32Array.from(directions, ({ reverse }) => Number(reverse)),
+    inputWeights: joined(directions.map(({ inputWeights }) => inputWeights)),
+    stateWeights: joined(directions.map(({ stateWeights }) => stateWeights)),
+    bias: joined(directions.map(({ bias }) => bias)),
+  };
+}
+
 export function loadTextNetwork(core: Core, network: TextNetwork): Resource {
   const { vocabulary, dimensions, embedding, outputs, headWeights, headBias } = network;
   const common = { vocabulary, dimensions, embedding, outputs, headWeights, headBias };
   return new Resource(core, `radius.${network.kind}`, {
     ...common,
-    ...(network.kind === "cnn" && cnnArguments(network)),
+    ...(network.kind === "cnn" ? cnnArguments(network) : lstmArguments(network)),
   });
 }
 
@@ -50,9 +61,10 @@ export function bindScorer(
   network: Resource,
   { layout, table }: PreparedText,
   rivals: Rivals,
+  device?: string,
 ): NativeScorer | undefined {
   if (layout === undefined) return undefined;
-  const args = { network: network.handle, firstSwap: table.firstSwap, ...layout, ...rivals };
+  const args = { network: network.handle, firstSwap: table.firstSwap, ...layout, ...rivals, device };
   const resource = new Resource(network.core, "radius.scorer", args);
   const { tolerance } = resource.call<{ tolerance: number }>("radius.tolerance");
   if (!Number.isFinite(tolerance)) {

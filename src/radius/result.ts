@@ -48,6 +48,7 @@ export const radiusResultSchema = z.object({
     .optional()
     .describe("For each word that was tried alone, the most that one replacement lowers the margin"),
   scorer: z.enum(["cnn", "lstm", "black-box"]).optional().describe("The path that ran"),
+  backend: z.literal("cuda").optional().describe("Present when a GPU scored part of this text's levels"),
   tolerance: z.number().optional().describe("Margins under this went to the user's model"),
   margin: z.number().optional().describe("How far the unchanged text's label leads its nearest rival"),
   words: count.optional().describe("Words that have replacements"),

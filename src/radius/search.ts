@@ -25,13 +25,14 @@ export interface SearchJob extends Case {
 }
 
 export type SearchOutcome = RadiusBounds &
-  Pick<RadiusResult, "stoppedBy" | "levels" | "importance" | "work" | "queries">;
+  Pick<RadiusResult, "stoppedBy" | "levels" | "importance" | "work" | "queries" | "backend">;
 
 interface Step extends Partial<Candidates> {
   readonly safeRadius: number;
   readonly completedLevel: number;
   readonly work: number;
   readonly finished: number;
+  readonly usedGpu: number;
   readonly estimates: Float32Array;
 }
 
@@ -58,6 +59,7 @@ export class RadiusSearch {
   private readonly levels: NonNullable<RadiusResult["levels"]>;
   private safeRadius: number;
   private work = 0;
+  private usedGpu = false;
 
   constructor(private readonly job: SearchJob) {
     this.referee = new Referee(job, job.known && attackOf(job.known));
@@ -78,6 +80,7 @@ export class RadiusSearch {
         importance: this.importance(search),
         work,
         queries: referee.queries,
+        ...(this.usedGpu && { backend: "cuda" }),
       };
     } finally {
       search.release();
@@ -137,11 +140,12 @@ export class RadiusSearch {
     return this.referee.scoreBatch(step, (scores) => decision.margin(scores, label));
   }
 
-  private note({ safeRadius, completedLevel, work }: Step): void {
+  private note({ safeRadius, completedLevel, work, usedGpu }: Step): void {
     // A shard can come upon an attack in another shard's part of a level that it has finished itself.
     const ceiling = this.job.shard ? (this.referee.attack?.attackDistance ?? unlimited) - 1 : unlimited;
     this.safeRadius = Math.min(safeRadius, ceiling);
     this.work = work;
+    this.usedGpu = usedGpu === 1;
     if (completedLevel <= (this.levels.at(-1)?.safeRadius ?? 0)) return;
     const { attackDistance, seconds } = this.bounds();
     this.levels.push({ safeRadius: completedLevel, attackDistance, seconds });

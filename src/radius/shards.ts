@@ -77,6 +77,7 @@ export async function certifyOnAll(
     [known, ...results].reduce((all, part) => all + (part[field] ?? 0), 0);
   return concluded({
     ...known,
+    ...(results.some(({ backend }) => backend) && { backend: "cuda" }),
     ...merge(results),
     seconds: seconds(),
     stoppedBy: reasons.find((reason) => reason === "timeout" || reason === "cancelled") ?? "max-radius",

@@ -1,0 +1,48 @@
+#include "cuda/device_choice.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+
+#include "core/core.hpp"
+
+namespace textcert::cuda {
+namespace {
+
+// Copies and launches take about this long, however little there is to do.
+constexpr double smallestSeconds = 2e-3;
+// Starting the driver and running the self-tests, once a process.
+constexpr double startSeconds = 1;
+
+Device* usableGpu() {
+  try {
+    return &gpu();
+  } catch (const DeviceError&) {
+    return nullptr;
+  }
+}
+
+const Operation choose("cuda.choose", [](Core&, const Record& arguments) {
+  const double seconds = std::max(0.0, arguments.number("cpuSeconds"));
+  return Record().setNumber("onGpu", DeviceChoice(arguments).forWork(seconds) != nullptr);
+});
+
+}  // namespace
+
+DeviceChoice::DeviceChoice(const Record& arguments)
+    : automatic(arguments.has("device") && arguments.text("device") == "auto"),
+      device(automatic ? nullptr : deviceFrom(arguments)) {}
+
+Device* DeviceChoice::forWork(double cpuSeconds) const {
+  if (!automatic) return device;
+  if (cpuSeconds < smallestSeconds) return nullptr;
+  // The GPU starts once the work that it would have taken, over all threads, has cost as much as starting it.
+  static std::atomic<int64_t> offered{0};
+  constexpr double startUnits = startSeconds / smallestSeconds;
+  if ((offered += static_cast<int64_t>(std::min(cpuSeconds / smallestSeconds, startUnits))) < startUnits)
+    return nullptr;
+  static Device* const started = usableGpu();
+  return started;
+}
+
+}  // namespace textcert::cuda

@@ -1,0 +1,23 @@
+// Whether a piece of one text's search goes to a GPU.
+#pragma once
+
+#include "cuda/device.hpp"
+
+namespace textcert::cuda {
+
+class DeviceChoice {
+ public:
+  // Reads `device`, as deviceFrom does. "auto" stands for a GPU, if there is one, wherever it saves time.
+  explicit DeviceChoice(const Record& arguments);
+
+  bool mayUseDevice() const { return automatic || device != nullptr; }
+
+  // The device for work that would take one core about this long, or null for the CPU.
+  Device* forWork(double cpuSeconds) const;
+
+ private:
+  bool automatic;
+  Device* device;
+};
+
+}  // namespace textcert::cuda

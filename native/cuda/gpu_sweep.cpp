@@ -1,0 +1,110 @@
+#include "cuda/gpu_sweep.hpp"
+
+#include "cuda/reduce_kernel.hpp"
+
+namespace textcert::cuda {
+namespace {
+
+// Lets tests see the kernels' margins, and the candidates that go with them.
+const Operation sampleMargins("cuda.margins", [](Core& core, const Record& arguments) {
+  const auto scorer = core.find<Scorer>(arguments, "handle");
+  const auto sweep = scorer->sweep(arguments.integer("level", 1, scorer->space().slots()), {}, {});
+  const double first = arguments.number("first");
+  require(first >= 0 && first < static_cast<double>(mostRanks), "core argument 'first' must be a rank");
+  Candidates candidates;
+  const int count = arguments.integer("count", 0, 1 << 20);
+  Record results;
+  results.set("margins", asGpuSweep(*sweep).sample(static_cast<uint64_t>(first), count, candidates));
+  return results.set("swaps", candidates.swaps).set("ends", candidates.ends);
+});
+
+}  // namespace
+
+GpuSweep::GpuSweep(const SweepRequest& request, const Model& model)
+    : EnumeratingSweep(request.scorer, request.level, request.shard),
+      gpu(request.device),
+      uploads(gpu),
+      offsets(model.offsets) {
+  const auto upload = [&](const auto& array) { return uploads.add(array); };
+  range = {table.ranks(upload), model.space.layout(upload), 0, 0};
+  shape = {model.parts, static_cast<int>(offsets.size()), 0, nullptr, upload(offsets)};
+
+  // This also keeps every index of a batch within 32 bits.
+  constexpr double mostBytes = 512 << 20;
+  const double bytesPerRow =
+      model.bytesPerRow + sizeof(float) * (1.0 + static_cast<double>(shape.parts) * shape.rivals);
+  mostRows = static_cast<int>(std::max(1.0, std::min(model.rowsPerBatch, mostBytes / bytesPerRow)));
+  if (mostRows > chunkRanks) mostRows -= mostRows % chunkRanks;
+}
+
+GpuSweep::Batch GpuSweep::scoreFrom(uint64_t first, int available) {
+  mostRows = std::min(mostRows, available);
+  return shrinkToFit(mostRows, [&](int rows) { return scoreRows(first, rows); });
+}
+
+// Returns the buffer that `margins` then points into.
+Buffer<float> GpuSweep::queueScores(uint64_t first, int rows, MarginParts& margins) {
+  margins = shape;
+  margins.rows = range.rows = rows;
+  range.first = first;
+  Buffer<float> sums(gpu, margins.size());
+  margins.sums = sums.data();
+  score(range, margins);
+  return sums;
+}
+
+GpuSweep::Batch GpuSweep::scoreRows(uint64_t first, int rows) {
+  MarginParts margins;
+  const Buffer<float> sums = queueScores(first, rows, margins);
+  const Buffer<int32_t> suspects(gpu, rows);
+  const Buffer<Summary> summaries(gpu, std::vector<Summary>(1));
+  const ReduceMargins reduce{margins, scorer.tolerance(), summaries.data(), suspects.data()};
+  launch(gpu, reduce, reduce.grid());
+
+  const Summary summary = summaries.download().front();
+  if (summary.cleared + summary.suspects != rows) throw DeviceError("the GPU lost some of a batch's candidates");
+  compareWithCpu(first + rows - 1, summary.lastMargin);
+  if (summary.best != noRowKey) compareWithCpu(first + static_cast<uint32_t>(summary.best), marginOf(summary.best));
+
+  // The host nearly always confirms the first flip, and then needs none of the others.
+  Batch batch{rows, suspects.download(summary.suspects)};
+  std::sort(batch.suspects.begin(), batch.suspects.end());
+  const auto firstFlip = std::find(batch.suspects.begin(), batch.suspects.end(), summary.firstFlip);
+  std::rotate(batch.suspects.begin(), firstFlip, batch.suspects.end());
+  return batch;
+}
+
+// The search checks the CPU's scorer against the user's model, and this extends that check to the GPU.
+void GpuSweep::compareWithCpu(uint64_t position, float margin) {
+  Candidates sample;
+  table.add(position, sample);
+  const float expected = scorer.score(sample).front();
+  if (std::abs(margin - expected) > scorer.tolerance()) {
+    throw DeviceError("the GPU gave a margin of " + std::to_string(margin) + " where the CPU gives " +
+                      std::to_string(expected));
+  }
+}
+
+std::vector<float> GpuSweep::sample(uint64_t first, int count, Candidates& candidates) {
+  std::vector<float> least;
+  for (const uint64_t end = std::min(first + count, table.size()); first < end;) {
+    MarginParts margins;
+    std::vector<float> sums =
+        queueScores(first, static_cast<int>(std::min<uint64_t>(mostRows, end - first)), margins).download();
+    margins.sums = sums.data();
+    margins.offsets = offsets.data();
+    for (int row = 0; row < margins.rows; ++row) {
+      table.add(first++, candidates);
+      least.push_back(margins.least(row));
+    }
+  }
+  return least;
+}
+
+GpuSweep& asGpuSweep(Sweep& sweep) {
+  auto* onGpu = dynamic_cast<GpuSweep*>(&sweep);
+  require(onGpu != nullptr, "the scorer does not enumerate this level on a device");
+  return *onGpu;
+}
+
+}  // namespace textcert::cuda

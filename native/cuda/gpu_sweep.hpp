@@ -1,0 +1,66 @@
+// Enumerates a level on a device. Only a range of ranks goes there, and only a summary and the suspects come back.
+#pragma once
+
+#include "cuda/device.hpp"
+#include "radius/enumerating_sweep.hpp"
+#include "radius/margin_parts.hpp"
+
+namespace textcert::cuda {
+
+struct SweepRequest {
+  Device& device;
+  // The CPU's scorer for the same text. Every batch is checked against it.
+  Scorer& scorer;
+  int level;
+  Shard shard;
+};
+
+// Row r of a batch is the candidate at position `first + r`.
+struct RankRange {
+  Ranks ranks;
+  TokenLayout layout;
+  uint64_t first;
+  int rows;
+};
+
+class GpuSweep : public EnumeratingSweep {
+ public:
+  bool usesGpu() const override { return true; }
+
+  // For checks: adds up to `count` candidates from the position `first` on, and returns the device's margins for them.
+  std::vector<float> sample(uint64_t first, int count, Candidates& candidates);
+
+ protected:
+  // What a model's kernels need to know of it, and how much they ask of a device.
+  struct Model {
+    const TokenSpace& space;
+    const std::vector<float>& offsets;
+    int parts;
+    double bytesPerRow;
+    // Rows that keep a large GPU busy for a few milliseconds.
+    double rowsPerBatch;
+  };
+  GpuSweep(const SweepRequest& request, const Model& model);
+
+  // Queues the kernels that fill in `margins`.
+  virtual void score(const RankRange& range, const MarginParts& margins) = 0;
+
+  Device& gpu;
+  Uploads uploads;
+
+ private:
+  Batch scoreFrom(uint64_t first, int available) override;
+  Buffer<float> queueScores(uint64_t first, int rows, MarginParts& margins);
+  Batch scoreRows(uint64_t first, int rows);
+  void compareWithCpu(uint64_t position, float margin);
+
+  std::vector<float> offsets;
+  RankRange range;
+  MarginParts shape;
+  int mostRows;
+};
+
+// Throws unless it is one.
+GpuSweep& asGpuSweep(Sweep& sweep);
+
+}  // namespace textcert::cuda

@@ -1,0 +1,17 @@
+// When work goes to the GPU. native/cuda/device_choice.cpp has the rule.
+import { type BackendChoice, loadCore } from "./backend.js";
+
+/** The core's `device` argument for a search, which decides level by level. */
+export function searchDevice(choice: BackendChoice): "gpu" | "auto" | undefined {
+  if (choice === "cuda") return "gpu";
+  return choice === "auto" ? "auto" : undefined;
+}
+
+/** The core's `device` argument for a job that would take one core about `cpuSeconds`. */
+export function deviceFor(choice: BackendChoice, cpuSeconds: number): "gpu" | undefined {
+  const { onGpu } = loadCore(choice).call<{ onGpu: number }>("cuda.choose", {
+    device: searchDevice(choice),
+    cpuSeconds,
+  });
+  return onGpu ? "gpu" : undefined;
+}
