@@ -15,6 +15,7 @@
 #define TILE_ROWS 64
 #define THREAD_QUADS 2
 #define TILE_DEPTH 16
+#define BLOCKS 1
 #endif
 
 namespace textcert::boxes {
@@ -63,10 +64,11 @@ struct StepKernel {
   static constexpr int lanes = 16;
   static constexpr int tileQuads = lanes * threadQuads;
   static constexpr int tileColumns = tileQuads * Quad::size;
-  static constexpr int mostThreads = tileRows / threadRows * lanes;
+  static constexpr int threads = tileRows / threadRows * lanes;
+  static constexpr int mostThreads = BLOCKS * threads;
   // When a stage is filled, this many neighbouring threads share a row.
   static constexpr int fillLanes = 8;
-  static constexpr int fillRowStride = mostThreads / fillLanes;
+  static constexpr int fillRowStride = threads / fillLanes;
 
   struct Stage {
     // The spare quad spreads a column of factors over the memory banks.
@@ -96,7 +98,7 @@ struct StepKernel {
   Step step;
 
   TEXTCERT_HOST_DEVICE int tilesPerGroup() const { return (step.product.rows.mostInGroup() + tileRows - 1) / tileRows; }
-  cuda::Grid grid() const { return {step.product.rows.groups() * tilesPerGroup(), mostThreads, sizeof(Shared)}; }
+  cuda::Grid grid() const { return {step.product.rows.groups() * tilesPerGroup(), threads, sizeof(Shared)}; }
 
   template <class Block>
   TEXTCERT_HOST_DEVICE void run(const Block& block) const {
@@ -163,7 +165,7 @@ struct StepKernel {
   }
 
   TEXTCERT_HOST_DEVICE void fillRight(const Tile& tile, int stage, int thread) const {
-    constexpr int threadsPerLevel = mostThreads / stageDepth;
+    constexpr int threadsPerLevel = threads / stageDepth;
     const int level = thread / threadsPerLevel;
     const int stride = padded(step.product.columns);
     const float* from = step.product.right + depthAt(tile, stage * stageDepth + level) * stride;
