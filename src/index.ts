@@ -18,5 +18,7 @@ export {
   type Verifier,
   type VerifierInfo,
 } from "./radius/verifier.js";
+export { type CompareOptions, type Comparison, compareRuns } from "./report/compare.js";
+export { type ReportOptions, writeReport } from "./report/report.js";
 export type { Slot, Substitution, SubstitutionSpace, TextInput } from "./text/space.js";
 export { openSynonyms, type SpaceOptions, type Synonyms, type SynonymTable, UsedSynonyms } from "./text/synonyms.js";

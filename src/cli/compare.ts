@@ -1,0 +1,91 @@
+import type { Command } from "commander";
+import { z } from "zod";
+import {
+  type CertifiedChange,
+  type Comparison,
+  compareOptionsSchema,
+  compareRuns,
+  type PairedRow,
+  type RowOutcome,
+} from "../report/compare.js";
+import { addOptions, readOptions } from "./options.js";
+import { paint, printable, printJson, warn } from "./terminal.js";
+
+const schema = compareOptionsSchema.extend({
+  show: z.int().nonnegative().default(10).describe("Rows to list of each kind"),
+  json: z.boolean().default(false).describe("Print the whole comparison as JSON"),
+});
+
+const shownCharacters = 70;
+
+export function define(command: Command): void {
+  command.argument("<before>", "The result file of the older run").argument("<after>", "That of the newer run");
+  addOptions(command, schema, { maxDrop: "share" });
+  command.action(async (before: string, after: string, values: object) => {
+    const { show, json, ...options } = readOptions(schema, values);
+    const comparison = await compareRuns(before, after, options);
+    for (const warning of comparison.warnings) warn(warning);
+    if (json) printJson(comparison);
+    else console.log(describeComparison(comparison, show));
+    if (comparison.gate?.passed === false) process.exitCode = 1;
+  });
+}
+
+const percent = (share: number): string => `${(100 * share).toFixed(1)}%`;
+const points = (share: number): string => `${share > 0 ? "+" : ""}${(100 * share).toFixed(1)}`;
+
+function describeChanges(changes: readonly CertifiedChange[]): string[] {
+  const table = [
+    ["radius", "before", "after", "change", "95% interval", "gained", "lost to attacks", "lost unproven"],
+    ...changes.map(({ radius, before, after, change, interval, gained, lost, broken }) =>
+      [
+        radius,
+        percent(before),
+        percent(after),
+        points(change),
+        interval.map(points).join(" to "),
+        gained,
+        broken,
+        lost - broken,
+      ].map(String),
+    ),
+  ];
+  const widths = table[0].map((_, column) => Math.max(...table.map((cells) => cells[column].length)));
+  return table.map((cells) => cells.map((cell, column) => cell.padStart(widths[column] + 2)).join(""));
+}
+
+function describeOutcome({ status, safeRadius, attackDistance }: RowOutcome): string {
+  if (status === "exact") return `radius ${safeRadius}`;
+  if (status !== "bounded") return status;
+  return attackDistance === null ? `radius ${safeRadius} or more` : `radius ${safeRadius} to ${attackDistance - 1}`;
+}
+
+function describeRows(title: string, rows: readonly PairedRow[], show: number): string[] {
+  if (rows.length === 0 || show === 0) return [];
+  const lines = rows.slice(0, show).map(({ index, id, text, before, after }) => {
+    const excerpt = text.length > shownCharacters ? `${text.slice(0, shownCharacters)}…` : text;
+    const name = id === undefined ? `row ${index}` : `row ${index} (${id})`;
+    return printable(`  ${name}: ${describeOutcome(before)} → ${describeOutcome(after)}: ${excerpt}`);
+  });
+  return ["", paint("bold", title), ...lines, ...(rows.length > show ? [`  and ${rows.length - show} more`] : [])];
+}
+
+function describeGate(gate: Comparison["gate"]): string[] {
+  if (gate === undefined) return [];
+  const verdict = gate.passed ? paint("green", "Gate passed") : paint("red", "Gate failed");
+  return ["", verdict, ...gate.failures.map((failure) => `  ${printable(failure)}`)];
+}
+
+function describeComparison(comparison: Comparison, show: number): string {
+  const { paired, regressions, improvements, undecided, unchanged } = comparison;
+  return [
+    `${paired} rows paired: ${regressions.length} proven worse, ${improvements.length} proven better, ` +
+      `${unchanged} unchanged, ${undecided.length} undecided`,
+    "",
+    paint("bold", "Certified accuracy"),
+    ...describeChanges(comparison.certified),
+    ...describeRows("Proven regressions", regressions, show),
+    ...describeRows("Undecided", undecided, show),
+    ...describeGate(comparison.gate),
+  ].join("\n");
+}

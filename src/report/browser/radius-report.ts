@@ -1,0 +1,102 @@
+// The script of a report on radius runs.
+import type { RunSummary } from "../../radius/run/summary.js";
+import type { RunOverview } from "../overview.js";
+import type { RadiusReportData } from "../radius.js";
+import { badge, box, count, counted, element, note, percent } from "./dom.js";
+import { card, chooser, embedded, settingsList, showReport, table, tiles, warning } from "./layout.js";
+import { certifiedFigure, meanBoundsFigure, sortedBoundsFigure, timesFigure } from "./run-figures.js";
+import { textSections } from "./text-table.js";
+
+const meanings: Record<keyof RunSummary["statuses"], string> = {
+  exact: "The smallest attack is known, and nothing smaller exists",
+  robust: "No combination of synonyms changes the label",
+  bounded: "Stopped early; both bounds hold",
+  vacuous: "Nothing to swap, so nothing was tested",
+  misclassified: "Wrong before any swap",
+  error: "The row failed",
+};
+
+/** The list ends where only robust rows are left, and they are certified at every radius. */
+function certifiedAt({ certified }: RunSummary, radius: number): string {
+  const point = certified[radius] ?? certified.at(-1);
+  return point ? percent(point.share) : "–";
+}
+
+const accuracyOf = ({ accuracy }: RunSummary): string => (accuracy === null ? "–" : percent(accuracy));
+const distanceOf = ({ meanAttackDistance }: RunSummary): string => meanAttackDistance?.toFixed(2) ?? "–";
+
+function headline(summary: RunSummary): HTMLElement {
+  return tiles([
+    ["Accuracy", accuracyOf(summary), summary.accuracy === null ? "the data has no labels" : "before any swap"],
+    ["Certified at radius 1", certifiedAt(summary, 1), `of ${counted(summary.rows, "row")}`],
+    ["Certified at radius 2", certifiedAt(summary, 2), `of ${counted(summary.rows, "row")}`],
+    ["Mean attack distance", distanceOf(summary), `over ${counted(summary.attacked, "attack")}`],
+  ]);
+}
+
+function runsCard(runs: readonly RunOverview[]): HTMLElement {
+  const headings = ["Run", "Model", "Data", "#Rows", "#Accuracy", "#Radius 1", "#Radius 2", "#Mean attack"];
+  const rows = runs.map(({ name, header, summary }) => [
+    ...[name, header.model.name, header.data.name, count(summary.rows), accuracyOf(summary)],
+    ...[certifiedAt(summary, 1), certifiedAt(summary, 2), distanceOf(summary)],
+  ]);
+  return card("Runs", "Accuracy, and certified accuracy at radius 1 and 2.", box("stacking", table(headings, rows)));
+}
+
+function outcomesCard({ statuses, rows }: RunSummary): HTMLElement {
+  const cells = Object.entries(meanings).map(([status, meaning]) => {
+    const found = statuses[status as keyof typeof statuses];
+    return [badge(status), note(meaning), count(found), percent(found / (rows || 1))];
+  });
+  return card("Outcomes", "What is known of each row.", table(["Status", "Meaning", "#Rows", "#Share"], cells));
+}
+
+function flipsCard({ flips }: RunSummary): HTMLElement {
+  const cells = flips.map((flip) => [
+    element("del", {}, flip.word),
+    element("ins", {}, flip.replacement),
+    count(flip.count),
+  ]);
+  const content = cells.length > 0 ? table(["Word", "Replacement", "#Attacks"], cells) : note("No attack was found.");
+  return card("Commonest swaps", "The swaps that occur in the most attacks.", content);
+}
+
+const { runs, warnings } = embedded<RadiusReportData>("report");
+
+/** With several runs, the figures that compare them come first, and these sections show the chosen one. */
+function runSections(run: number): HTMLElement[] {
+  const overview = runs[run];
+  const figures =
+    runs.length === 1
+      ? [certifiedFigure(runs), timesFigure(runs), sortedBoundsFigure(overview), meanBoundsFigure(runs)]
+      : [sortedBoundsFigure(overview)];
+  return [
+    ...overview.warnings.map(warning),
+    headline(overview.summary),
+    box("grid", ...figures, outcomesCard(overview.summary), flipsCard(overview.summary)),
+    ...textSections(overview, run),
+    settingsList("Settings and provenance", overview.header),
+  ];
+}
+
+const chosen = box("sections", ...runSections(0));
+const promise = "Every radius is relative to the synonyms that the run used.";
+if (runs.length === 1) {
+  const [{ name, header }] = runs;
+  showReport("radius", name, `${header.model.name} on ${header.data.name}. ${promise}`, chosen);
+} else {
+  const names = runs.map(({ name }) => name);
+  showReport(
+    "radius",
+    counted(runs.length, "run"),
+    promise,
+    ...warnings.map(warning),
+    runsCard(runs),
+    box("grid", certifiedFigure(runs), timesFigure(runs), meanBoundsFigure(runs)),
+    box(
+      "controls",
+      chooser("Run", names, (run) => chosen.replaceChildren(...runSections(run))),
+    ),
+    chosen,
+  );
+}

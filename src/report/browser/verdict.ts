@@ -1,0 +1,51 @@
+// One text's result in words and marks, for the report and the served page.
+import type { RadiusResult } from "../../radius/result.js";
+import type { Substitution, TextInput } from "../../text/space.js";
+import { box, counted, element } from "./dom.js";
+
+/** A stretch of a text, and what to show in its place. */
+export interface Mark extends Pick<Substitution, "side" | "start" | "end"> {
+  readonly nodes: readonly Node[];
+}
+
+/** The text, and its pair, with the marks in place. Plain stretches are shortened to about `longest` characters. */
+export function markedText(input: TextInput, marks: readonly Mark[], longest = Number.POSITIVE_INFINITY): HTMLElement {
+  const shorten = (plain: string): string =>
+    plain.length > longest ? `${plain.slice(0, longest / 2)} … ${plain.slice(-longest / 2)}` : plain;
+  const paragraphs = (["text", "pair"] as const).map((side) => {
+    const original = input[side];
+    if (original === undefined) return undefined;
+    const paragraph = element("p", { dir: "auto" });
+    let copied = 0;
+    for (const { start, end, nodes } of marks.filter((mark) => mark.side === side).sort((a, b) => a.start - b.start)) {
+      paragraph.append(shorten(original.slice(copied, start)), ...nodes);
+      copied = end;
+    }
+    paragraph.append(shorten(original.slice(copied)));
+    return paragraph;
+  });
+  return box("passage", ...paragraphs);
+}
+
+export function attackMarks(substitutions: readonly Substitution[]): Mark[] {
+  return substitutions.map(({ word, replacement, ...place }) => ({
+    ...place,
+    nodes: [element("del", {}, word), element("ins", {}, replacement)],
+  }));
+}
+
+type Outcome = Pick<RadiusResult, "status" | "label" | "predicted" | "safeRadius" | "attackDistance">;
+
+export function verdictOf(result: Outcome & Pick<RadiusResult, "adversarialLabel" | "message">): string {
+  const { status, label, predicted, safeRadius, attackDistance, adversarialLabel } = result;
+  if (status === "error") return result.message ?? "This row failed.";
+  if (status === "misclassified") return `The model says “${predicted}”, not “${label}”, before any word is swapped.`;
+  if (status === "vacuous")
+    return `Labelled “${label}”. No replacement changes the model’s input, so nothing was tested.`;
+  if (status === "robust") return `Stays “${label}” under every combination of synonyms.`;
+  const proven = safeRadius ? `Stays “${label}” under any ${counted(safeRadius, "swap")}.` : `Labelled “${label}”.`;
+  if (attackDistance === null) return `${proven} No attack was found before the search stopped.`;
+  const changes = attackDistance === 1 ? "changes" : "change";
+  const attack = `${counted(attackDistance, "swap")} ${changes} it${adversarialLabel ? ` to “${adversarialLabel}”` : ""}`;
+  return `${proven} ${attack}${status === "exact" ? "." : "; fewer may do."}`;
+}

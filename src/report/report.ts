@@ -1,0 +1,58 @@
+import { statSync } from "node:fs";
+import { z } from "zod";
+import { parseOptions } from "../engine/options.js";
+import { InputError } from "../errors.js";
+import { resolveOutput } from "../io/output-file.js";
+import { fileError } from "../io/text-file.js";
+
+export const reportOptionsSchema = z.object({
+  out: z.string().min(1).optional().describe("The HTML file to write. A name that ends in .csv gets CSV instead"),
+  csv: z.string().min(1).optional().describe("Write the rows, or the regions, as CSV too"),
+});
+export type ReportOptions = z.input<typeof reportOptionsSchema>;
+
+const mostRuns = 32;
+
+type Writer = (realPath: string) => Promise<void>;
+
+function isFolder(path: string): boolean {
+  try {
+    return statSync(path).isDirectory();
+  } catch (error) {
+    throw fileError(error, "read", path);
+  }
+}
+
+async function writersFor(paths: readonly string[]): Promise<Record<"html" | "csv", Writer>> {
+  if (paths.length === 0 || paths.length > mostRuns) throw new InputError(`A report takes 1 to ${mostRuns} results`);
+  if (!paths.some(isFolder)) {
+    const { writeRadiusCsv, writeRadiusHtml } = await import("./radius.js");
+    return { html: (out) => writeRadiusHtml(paths, out), csv: (out) => writeRadiusCsv(paths, out) };
+  }
+  throw new InputError("A report takes result files, not folders");
+}
+
+/**
+ * Draws the result files of radius runs, or one folder of regions, as a single HTML file that works offline.
+ * It can export them as CSV too.
+ */
+export async function writeReport(results: string | readonly string[], options: ReportOptions): Promise<void> {
+  const { out, csv } = parseOptions(reportOptionsSchema, options);
+  if ((out ?? csv) === undefined) throw new InputError("Name a file to write, with --out FILE.html or --csv FILE.csv");
+  const paths = [...new Set([results].flat())];
+  const writers = await writersFor(paths);
+  const targets = new Map<string, Writer>();
+  for (const [path, kind] of [
+    [out, /\.csv$/i.test(out ?? "") ? "csv" : "html"],
+    [csv, "csv"],
+  ] as const) {
+    if (path === undefined) continue;
+    // `report a.jsonl --out b.jsonl` is a slip that would cost a run.
+    if (/\.(?:jsonl?|onnx|vnnlib)$/i.test(path))
+      throw new InputError(`Cannot write ${path}: name an .html or .csv file`);
+    const realPath = resolveOutput(path, paths);
+    if (targets.has(realPath)) throw new InputError(`--out and --csv both name ${path}`);
+    targets.set(realPath, writers[kind]);
+  }
+  for (const [realPath, write] of targets) await write(realPath);
+}

@@ -1,0 +1,88 @@
+// The form in which a report stores a result row. The browser imports this file too.
+import type { StoredRow } from "../radius/run/stored-row.js";
+import { type Substitution, substitute } from "../text/space.js";
+
+const sides = ["text", "pair"] as const;
+const shownDigits = 4;
+export const rowsInChunk = 1000;
+
+/** Its side, from 0, and its offsets. */
+type Place = [side: number, start: number, end: number];
+
+/** What the table lists and searches. */
+export interface ShownRow
+  extends Pick<StoredRow, "index" | "id" | "text" | "pair" | "status" | "label" | "predicted" | "seconds">,
+    Pick<StoredRow, "safeRadius" | "attackDistance" | "adversarialLabel" | "message" | "stoppedBy" | "truncated"> {
+  readonly swaps?: [...Place, replacement: string][];
+}
+
+/** What is read only when a row is opened. */
+export interface RowDetails {
+  readonly levels: [safeRadius: number, attackDistance: number | null, seconds: number][];
+  readonly importance: [...Place, drop: number][];
+  readonly margin?: number;
+}
+
+const rounded = (value: number): number => Number(value.toPrecision(shownDigits));
+
+/** The row's substitutions; or, where it lists none that give its attack, each side as a whole. */
+function attackOf(row: StoredRow): Omit<Substitution, "word">[] {
+  const { adversarial, adversarialPair = row.pair, substitutions = [] } = row;
+  if (adversarial === null) return [];
+  const replayed = substitute(row, substitutions);
+  if (replayed.text === adversarial && replayed.pair === adversarialPair) return substitutions;
+  const after = { text: adversarial, pair: adversarialPair };
+  return sides
+    .filter((side) => after[side] !== row[side])
+    .map((side) => ({ side, start: 0, end: row[side]?.length ?? 0, replacement: after[side] ?? "" }));
+}
+
+export function showRow(row: StoredRow): ShownRow {
+  const { index, id, text, pair, status, label, predicted, safeRadius, attackDistance } = row;
+  const { adversarialLabel, message, stoppedBy, truncated } = row;
+  const attack = attackOf(row);
+  return {
+    ...{ index, id, text, pair, status, label, predicted, safeRadius, attackDistance },
+    ...{ adversarialLabel, message, stoppedBy, truncated: truncated || undefined, seconds: row.seconds },
+    swaps:
+      row.adversarial === null
+        ? undefined
+        : attack.map(({ side, start, end, replacement }) => [sides.indexOf(side), start, end, replacement]),
+  };
+}
+
+export function detailsOf({ levels = [], importance = [], margin }: StoredRow): RowDetails {
+  return {
+    levels: levels.map(({ safeRadius, attackDistance, seconds }) => [safeRadius, attackDistance, rounded(seconds)]),
+    importance: importance.map(({ side, start, end, drop }) => [sides.indexOf(side), start, end, rounded(drop)]),
+    margin: margin === undefined ? undefined : rounded(margin),
+  };
+}
+
+export function substitutionsOf(row: ShownRow): Substitution[] {
+  return (row.swaps ?? []).map(([number, start, end, replacement]) => {
+    const side = sides[number];
+    return { side, start, end, word: row[side]?.slice(start, end) ?? "", replacement };
+  });
+}
+
+/** Options for csv-stringify. A cell that a spreadsheet would run as a formula gets a leading apostrophe. */
+export const csvOptions = { escape_formulas: true, record_delimiter: "\r\n", quoted_match: /[\r\n;\t]/ } as const;
+
+export const csvColumns = [
+  ...["index", "id", "status", "label", "predicted", "safeRadius", "attackDistance", "text", "pair"],
+  ...["adversarial", "adversarialPair", "adversarialLabel", "substitutions", "seconds", "stoppedBy", "truncated"],
+  ...["message", "run"],
+];
+
+export function csvRecord(row: ShownRow, run: string): Record<string, unknown> {
+  const substitutions = substitutionsOf(row);
+  const attacked = row.swaps && substitute(row, substitutions);
+  return {
+    ...row,
+    adversarial: attacked?.text,
+    adversarialPair: attacked?.pair,
+    substitutions: substitutions.map(({ word, replacement }) => `${word} → ${replacement}`).join("; "),
+    run,
+  };
+}
