@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.24)
 project(textcert CXX)
 
-option(TEXTCERT_WERROR "Treat warnings as errors" OFF)
+option(TEXTCERT_WERROR "Treat warnings as errors" $ENV{TEXTCERT_WERROR})
 option(TEXTCERT_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 option(TEXTCERT_GPU_CHECKS "Build the programs that scripts/gpu-check.sh runs" OFF)
 

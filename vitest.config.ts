@@ -1,7 +1,7 @@
 import { defineConfig } from "vitest/config";
 
-/** `unit` needs only the checkout. The others need `../shared`, hub models, Redis and Chromium. */
-const suites = ["unit", "shared", "hub", "redis", "browser"];
+/** `unit` and `examples` need only the checkout. The others need `../shared`, hub models, Redis, Chromium and npm's registry. */
+const suites = ["unit", "shared", "hub", "redis", "browser", "examples", "install"];
 
 export default defineConfig({
   test: {

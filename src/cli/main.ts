@@ -15,7 +15,7 @@ const commands: Record<string, [summary: string, load: () => Promise<CommandModu
   report: ["Draw results as one HTML file that works offline, or export them as CSV", () => import("./report.js")],
   compare: ["Pair the rows of two runs, and list what is proven to have changed", () => import("./compare.js")],
   // serve
-  // doctor
+  doctor: ["Say which back ends work here, and how to get the others", () => import("./doctor.js")],
 };
 
 const { version, description } = JSON.parse(readFileSync(packageFile("package.json"), "utf8"));

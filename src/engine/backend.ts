@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
+import { isMainThread } from "node:worker_threads";
 import { InputError, messageOf } from "../errors.js";
 import type { Backend, Core, CoreModule } from "./core.js";
 import { packageFile } from "./paths.js";
@@ -38,9 +39,22 @@ export function probeBackend(backend: Backend): Core | string {
   return core;
 }
 
+let warned = false;
+
+function fastestCpuBackend(): Backend {
+  const native = probeBackend("native");
+  if (typeof native !== "string") return "native";
+  if (isMainThread && !warned) {
+    const cause = native.split("\n")[0];
+    console.error(`textcert: using the slower WASM core (${cause}). \`npx textcert doctor\` gives the fix.`);
+  }
+  warned = true;
+  return "wasm";
+}
+
 /** `auto` opens no GPU here: the native core does, once there is work that repays starting it. */
 export function loadCore(choice: BackendChoice = "auto"): Core {
-  if (choice === "auto") return loadCore(typeof probeBackend("native") === "string" ? "wasm" : "native");
+  if (choice === "auto") return loadCore(fastestCpuBackend());
   const core = probeBackend(choice);
   if (typeof core === "string") {
     throw new InputError(`The ${choice} back end is not available: ${core}. Run \`textcert doctor\` for the fix.`);

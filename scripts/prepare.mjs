@@ -1,0 +1,13 @@
+// Makes a checkout ready to run and to pack. npm runs it for `npm ci`, `npm pack` and an install from git.
+import { cpSync, existsSync, rmSync } from "node:fs";
+import { buildAddon, builtAddon, explainFallback, prebuiltAddon, succeeds } from "./addon.mjs";
+
+// It also runs for every `npx textcert` in a checkout, which must stay quick.
+if (process.env.npm_command === "exec" && existsSync("dist/cli/main.js")) process.exit(0);
+
+rmSync("dist", { recursive: true, force: true });
+if (!succeeds("tsc")) process.exit(1);
+
+rmSync(prebuiltAddon, { force: true });
+if (buildAddon()) cpSync(builtAddon, prebuiltAddon);
+else explainFallback();
