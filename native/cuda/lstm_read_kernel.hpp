@@ -116,6 +116,10 @@ struct ReadLstm : LstmPass {
     return reinterpret_cast<Quad*>(&tile.shared + 1) + (step % 2 * units + unit) * unitQuads();
   }
 
+  TEXTCERT_HOST_DEVICE Quad* ownHidden(const Tile& tile, int step, const Own& own) const {
+    return hidden(tile, step, own.unit) + own.firstRow / Quad::size;
+  }
+
   TEXTCERT_HOST_DEVICE static float& at(Quad* quads, int row) {
     return quads[row / Quad::size].values[row % Quad::size];
   }
@@ -134,7 +138,7 @@ struct ReadLstm : LstmPass {
     own.unit = thread % units;
     own.firstRow = thread / units * ownRows;
     own.steps = 0;
-    Quad* states = hidden(tile, 0, own.unit) + own.firstRow / Quad::size;
+    Quad* states = ownHidden(tile, 0, own);
     TEXTCERT_UNROLL
     for (int row = 0; row < ownRows; ++row) {
       const float* stem = stemState(tile, own.firstRow + row, own.unit);
@@ -148,7 +152,6 @@ struct ReadLstm : LstmPass {
 
   TEXTCERT_HOST_DEVICE void advance(const Tile& tile, int step, Own& own) const {
     const int32_t* tokens = tile.shared.tokens[step % 2] + own.firstRow;
-    const int ownQuad = own.firstRow / Quad::size;
     float gates[ownRows][lstm::gateCount];
     TEXTCERT_UNROLL
     for (int row = 0; row < ownRows; ++row) {
@@ -157,9 +160,9 @@ struct ReadLstm : LstmPass {
       TEXTCERT_UNROLL
       for (int gate = 0; gate < lstm::gateCount; ++gate) gates[row][gate] = fromToken[gate * padded(units)];
     }
-    addProducts(gates, hidden(tile, step, 0) + ownQuad, tile.direction.stateWeights + own.unit);
-    Quad* before = hidden(tile, step, own.unit) + ownQuad;
-    Quad* after = hidden(tile, step + 1, own.unit) + ownQuad;
+    addProducts(gates, hidden(tile, step, 0) + own.firstRow / Quad::size, tile.direction.stateWeights + own.unit);
+    Quad* before = ownHidden(tile, step, own);
+    Quad* after = ownHidden(tile, step + 1, own);
     TEXTCERT_UNROLL
     for (int quad = 0; quad < ownRows / Quad::size; ++quad) {
       Quad states = before[quad];
@@ -205,7 +208,7 @@ struct ReadLstm : LstmPass {
     for (int row = 0; row < ownRows; ++row) {
       if (own.firstRow + row >= tile.rows) continue;
       float* stem = stemState(tile, own.firstRow + row, own.unit);
-      stem[lstm::hiddenPart * units] = at(hidden(tile, own.steps, own.unit), own.firstRow + row);
+      stem[lstm::hiddenPart * units] = at(ownHidden(tile, own.steps, own), row);
       stem[lstm::cellPart * units] = own.cells[row];
       stem[lstm::pooledPart * units] = own.pooled[row];
     }
@@ -213,7 +216,7 @@ struct ReadLstm : LstmPass {
 
   TEXTCERT_HOST_DEVICE void sharePooled(const Tile& tile, const Own& own) const {
     TEXTCERT_UNROLL
-    for (int row = 0; row < ownRows; ++row) at(hidden(tile, 0, own.unit), own.firstRow + row) = own.pooled[row];
+    for (int row = 0; row < ownRows; ++row) at(ownHidden(tile, 0, own), row) = own.pooled[row];
   }
 
   TEXTCERT_HOST_DEVICE float marginPart(const Tile& tile, int row, int rival) const {

@@ -6,6 +6,15 @@ struct Fraction {
   Floats denominator;
 };
 
+// A GPU's exact division branches, which keeps units from overlapping. Its quick one is within 2 ulps for these sizes.
+TEXTCERT_HOST_DEVICE inline Floats quotient(Floats dividend, Floats divisor) {
+#if defined(__CUDA_ARCH__)
+  return __fdividef(dividend, divisor);
+#else
+  return dividend / divisor;
+#endif
+}
+
 // A minimax fit on [-8, 8]. In float32 it is within 4e-7 of tanh everywhere, and its denominator is in [1, 243].
 TEXTCERT_HOST_DEVICE inline Fraction tanhOf(Floats value) {
   constexpr float limit = 8;
@@ -43,11 +52,12 @@ TEXTCERT_HOST_DEVICE inline Unit stepUnit(const Floats (&gates)[lstm::gateCount]
   const Fraction update = tanhOf(gates[lstm::cellGate]);
   const Fraction added{input.numerator * update.numerator, input.denominator * update.denominator};
   const Floats total = multiplyAdd(cell * forget.numerator, added.denominator, added.numerator * forget.denominator);
-  const Floats nextCell = 0.5f * total / (forget.denominator * added.denominator);
+  const Floats nextCell = quotient(0.5f * total, forget.denominator * added.denominator);
 
   const Fraction output = twiceSigmoidOf(gates[lstm::outputGate]);
   const Fraction squashed = tanhOf(nextCell);
-  const Floats hidden = 0.5f * output.numerator * squashed.numerator / (output.denominator * squashed.denominator);
+  const Floats hidden =
+      quotient(0.5f * output.numerator * squashed.numerator, output.denominator * squashed.denominator);
   if (pooling == lstm::Pooling::max) return {hidden, nextCell, maximum(pooled, hidden)};
   return {hidden, nextCell, pooling == lstm::Pooling::mean ? pooled + hidden : hidden};
 }
