@@ -37,7 +37,11 @@ async function hashFiles(folder: string, files: readonly string[]): Promise<stri
 async function openWeights(weights: string, options: OpenOptions): Promise<TokenModel> {
   const path = join(options.folder, weights);
   const { architectures, max_position_embeddings } = options.config;
-  if (max_position_embeddings && architectures?.length && !architectures.some((name) => /Classifi/.test(name))) {
+  if (
+    max_position_embeddings &&
+    architectures?.length &&
+    !architectures.some((name) => /(?<!Token)Classifi/.test(name))
+  ) {
     throw new InputError(
       `${options.folder} is a ${architectures[0]}, which has no classification head. ` +
         "Use a model that was fine-tuned for sequence classification",
