@@ -24,7 +24,7 @@ const share = z.number().min(0).max(1);
 
 /** Labels are users' text, and a record schema would drop one named `__proto__`. */
 const byLabel = <Value extends z.ZodType>(value: Value): z.ZodType<Record<string, z.output<Value>>> =>
-  z.custom(
+  z.custom<Record<string, z.output<Value>>>(
     (record) =>
       typeof record === "object" &&
       record !== null &&
