@@ -39,6 +39,14 @@ TokenSpace::TokenSpace(const Record& arguments, int vocabulary)
   }
 }
 
+Tokens TokenSpace::unchangedTokens() const {
+  Tokens all = tokens;
+  all.insert(all.end(), prefix.begin(), prefix.end());
+  all.insert(all.end(), suffix.begin(), suffix.end());
+  if (padTo > 0) all.push_back(padToken);
+  return all;
+}
+
 void TokenSpace::write(Candidate candidate, Tokens& input) const {
   input.clear();
   layout().read(candidate, [&](TokenRun run) { input.insert(input.end(), run.begin(), run.end()); });

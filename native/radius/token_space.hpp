@@ -11,6 +11,9 @@ class TokenSpace : public SwapSpace {
  public:
   TokenSpace(const Record& arguments, int vocabulary);
 
+  int firstToken(int slot) const { return tokens[slotStarts[slot]]; }
+  // The tokens that no swap brings in: the text's own, the special ones and the padding.
+  Tokens unchangedTokens() const;
   TokenRun replacement(int swap) const { return layout().replacement(swap); }
   // Whether the swap leaves every other token where it is.
   bool keepsLength(int swap) const { return layout().growth(swap) == 0; }

@@ -6,11 +6,10 @@ Weights::Weights(const Record& arguments)
     : vocabulary(arguments.integer("vocabulary", 1)),
       dimensions(arguments.integer("dimensions", 1, 1 << 14)),
       outputs(arguments.integer("outputs", 1, 1 << 16)) {
-  constexpr int mostWidth = 64;
-  const auto& widths = arguments.integers("widths", 1, mostWidth);
+  const auto& widths = arguments.integers("widths", 1, widestFilter);
   const auto& filters = arguments.integers("filters", 1, 1 << 14);
-  const auto& padsBefore = arguments.integers("padsBefore", 0, mostWidth);
-  const auto& padsAfter = arguments.integers("padsAfter", 0, mostWidth);
+  const auto& padsBefore = arguments.integers("padsBefore", 0, widestFilter);
+  const auto& padsAfter = arguments.integers("padsAfter", 0, widestFilter);
   const auto& relus = arguments.integers("relus", 0, 1);
   const size_t count = widths.size();
   require(count > 0 && count <= 64 && filters.size() == count && padsBefore.size() == count &&

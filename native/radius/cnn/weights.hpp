@@ -7,6 +7,8 @@
 
 namespace textcert::cnn {
 
+constexpr int widestFilter = 64;
+
 struct Convolution {
   int width;
   int filters;

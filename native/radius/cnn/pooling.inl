@@ -1,0 +1,40 @@
+// The CNN's arithmetic on one vector of columns. The pointers are to that vector in the group's first row.
+
+TEXTCERT_PRIMITIVE void addStamp(const cnn::Group& group, const float* stamp, int position, float* map) {
+  for (int row = 0; row < group.width; ++row) {
+    float* window = map + static_cast<size_t>(position + row) * group.columns;
+    store(window, load(window) + load(stamp + row * group.columns));
+  }
+}
+
+// The pooled value of the windows that each position leaves alone. Returns the pooled value of them all.
+TEXTCERT_PRIMITIVE Floats poolOutside(const cnn::Group& group, const float* map, int tokens, Floats floor,
+                                      float* outside) {
+  const size_t stride = group.columns;
+  Floats before = floor;
+  for (int row = 0; row < tokens; ++row) {
+    store(outside + row * stride, before);
+    if (row >= group.skippedBefore && row < group.endRow(tokens)) before = maximum(before, load(map + row * stride));
+  }
+  Floats after = floor;
+  for (int row = tokens + group.width - 2; row >= 0; --row) {
+    if (row >= group.skippedBefore && row < group.endRow(tokens)) after = maximum(after, load(map + row * stride));
+    if (row < group.width) continue;
+    float* cell = outside + (row - group.width) * stride;
+    store(cell, maximum(load(cell), after));
+  }
+  return after;
+}
+
+// The pooled value once `change` is stamped at `position`.
+TEXTCERT_PRIMITIVE Floats poolAfterChange(const cnn::Group& group, const float* map, const float* outside, int tokens,
+                                          const float* change, int position) {
+  const size_t stride = group.columns;
+  const int firstRow = position > group.skippedBefore ? position : group.skippedBefore;
+  const int endRow = position + group.width < group.endRow(tokens) ? position + group.width : group.endRow(tokens);
+  Floats pooled = load(outside + position * stride);
+  for (int row = firstRow; row < endRow; ++row) {
+    pooled = maximum(pooled, load(map + row * stride) + load(change + (row - position) * stride));
+  }
+  return pooled;
+}
