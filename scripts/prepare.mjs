@@ -6,7 +6,7 @@ import { buildAddon, builtAddon, explainFallback, prebuiltAddon, succeeds } from
 if (process.env.npm_command === "exec" && existsSync("dist/cli/main.js")) process.exit(0);
 
 rmSync("dist", { recursive: true, force: true });
-if (!succeeds("tsc")) process.exit(1);
+if (!succeeds("npm run --silent build:ts")) process.exit(1);
 
 rmSync(prebuiltAddon, { force: true });
 if (buildAddon()) cpSync(builtAddon, prebuiltAddon);

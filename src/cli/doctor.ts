@@ -43,7 +43,7 @@ function fixFor(backend: Backend): string {
 
 function examine(backend: Backend): Finding {
   const core = probeBackend(backend);
-  if (typeof core === "string") return { available: false, reason: core, fix: fixFor(backend) };
+  if (typeof core === "string") return { available: false, reason: core.split("\n")[0], fix: fixFor(backend) };
   const detail =
     backend === "cuda"
       ? core.call<{ name: string }>("cuda.open", { device: "gpu" }).name

@@ -1,4 +1,4 @@
-import { InputError } from "../../errors.js";
+import { InputError, messageOf } from "../../errors.js";
 import type { DenseLayer, DenseNetwork } from "../networks.js";
 import { openSession, type Session } from "../runtime.js";
 import { type Graph, type OnnxModel, type Port, sizeOf } from "./graph.js";
@@ -29,11 +29,18 @@ export async function importDense(source: string | Uint8Array): Promise<Imported
     name: model.name,
     externalFiles: Object.fromEntries(model.externalFiles),
   });
-  const run = (points: Float32Array): Promise<Float32Array> => runEach(session, model.inputs[0], output, points);
-  const fault = await denseDisagreement(network, run).catch((error: Error) => error.message);
-  if (fault === undefined) return { network, run, close: () => session.close() };
-  await session.close();
-  throw new InputError(`Cannot verify ${model.name}: ${fault}.`);
+  const run = (points: Float32Array): Promise<Float32Array> =>
+    runEach(session, model.inputs[0], output, points).catch((error) => {
+      throw new InputError(`ONNX Runtime cannot run ${model.name}: ${messageOf(error).trim()}`);
+    });
+  try {
+    const fault = await denseDisagreement(network, run);
+    if (fault) throw new InputError(`Cannot verify ${model.name}: ${fault}.`);
+    return { network, run, close: () => session.close() };
+  } catch (error) {
+    await session.close();
+    throw error;
+  }
 }
 
 /** The network that the graph computes on one point, not yet compared with ONNX Runtime. */
