@@ -16,6 +16,10 @@ const commands: Record<string, [summary: string, load: () => Promise<CommandModu
   compare: ["Pair the rows of two runs, and list what is proven to have changed", () => import("./compare.js")],
   // serve
   doctor: ["Say which back ends work here, and how to get the others", () => import("./doctor.js")],
+  // report
+  serve: ["Answer radius, box and region requests over HTTP", () => import("./serve.js")],
+  worker: ["Take work from a shared queue on Redis", () => import("./worker.js")],
+  // doctor
 };
 
 const { version, description } = JSON.parse(readFileSync(packageFile("package.json"), "utf8"));

@@ -7,8 +7,10 @@ import type { RadiusResult } from "../radius/result.js";
 import { runOptionsSchema } from "../radius/run/options.js";
 import { certifyDataset, type DatasetRunOptions, type RowCertifier, type RunReport } from "../radius/run/run.js";
 import { createVerifier, type Verifier } from "../radius/verifier.js";
+import { redisOptionSchema } from "../server/options.js";
 import { interruptedExitCode, interruptSignal } from "./interrupt.js";
 import { addOptions, readOptions } from "./options.js";
+import { verifierPlaceholders } from "./placeholders.js";
 import { type Progress, startProgress } from "./progress.js";
 import { describeBounds, describeGate, describeRow, describeRun } from "./radius-output.js";
 import { printJson, warn } from "./terminal.js";
@@ -22,15 +24,6 @@ const inputSchema = z.object({
 });
 type Input = z.output<typeof inputSchema>;
 
-export const verifierPlaceholders = {
-  model: "folder|hub id",
-  synonyms: "wordnet|file",
-  stopwords: "en|none|file",
-  protect: "file",
-  exclude: "file",
-  timeout: "seconds",
-};
-
 /** A quick search ends before its bounds are worth showing. */
 const quietSeconds = 0.2;
 
@@ -42,6 +35,7 @@ export function define(command: Command): void {
     exportSpace: "file.json",
     minCertified: "share",
   });
+  addOptions(command.optionsGroup("Many machines:"), redisOptionSchema, { redis: "url" });
   command.action(run);
 }
 
@@ -49,7 +43,11 @@ async function run(values: Record<string, unknown>): Promise<void> {
   const input = readOptions(inputSchema, values);
   checkUsage(values.model, input);
   const options = { ...readOptions(runOptionsSchema, values), signal: interruptSignal() };
-  const verifier = await createVerifier(readOptions(verifierOptionsSchema, values));
+  const { redis } = readOptions(redisOptionSchema, values);
+  const settings = readOptions(verifierOptionsSchema, values);
+  const verifier = await (redis === undefined
+    ? createVerifier(settings)
+    : (await import("../server/queue/radius.js")).openQueuedVerifier(redis, settings, warn));
   try {
     const report = await (input.data === undefined ? runText : runData)(verifier, input, options);
     for (const warning of report.warnings) warn(warning);
@@ -74,7 +72,11 @@ function checkUsage(model: unknown, { text, pair, label, data }: Input): void {
   }
 }
 
-async function runText(verifier: Verifier, input: Input, options: DatasetRunOptions): Promise<RunReport> {
+async function runText(
+  verifier: RowCertifier & Pick<Verifier, "radius">,
+  input: Input,
+  options: DatasetRunOptions,
+): Promise<RunReport> {
   const { text = "", pair, label } = input;
   const watched: RowCertifier = {
     info: verifier.info,

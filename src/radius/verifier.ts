@@ -114,11 +114,14 @@ export class Verifier {
   }
 }
 
-/** Loads a model and its synonyms. Close the verifier when done with it. */
-export async function createVerifier(options: VerifierOptions): Promise<Verifier> {
+/**
+ * Loads a model and its synonyms. Close the verifier when done with it. `spareWorkers` are added to the pool, as far as
+ * memory allows, for a caller that keeps some free for urgent texts.
+ */
+export async function createVerifier(options: VerifierOptions, spareWorkers = 0): Promise<Verifier> {
   const settings = parseOptions(verifierOptionsSchema, options);
   const { backend } = loadCore(settings.backend);
-  const workers = await startWorkers(settings);
+  const workers = await startWorkers(settings, spareWorkers);
   try {
     const loaded = await workers.describe();
     const { labels } = decisionFor(loaded.model, settings);

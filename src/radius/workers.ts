@@ -36,20 +36,21 @@ async function onThisThread(settings: VerifierSettings): Promise<Workers> {
   };
 }
 
-export async function startWorkers(given: VerifierSettings): Promise<Workers> {
+export async function startWorkers(given: VerifierSettings, spareWorkers = 0): Promise<Workers> {
   const { options, bytes } = await resolveModel(given);
   const settings = { ...given, ...options };
   if (typeof settings.model === "function") return onThisThread(settings);
 
   const threads = settings.threads ?? availableCores();
   const wanted = bytes < largeModelBytes ? threads : Math.ceil(threads / mostThreadsPerCopy);
-  const count = Math.min(wanted, workersThatFit(bytes + workerBytes));
-  const setup: CertifierSetup = { settings, modelThreads: Math.floor(threads / count) };
+  const count = Math.min(wanted + spareWorkers, workersThatFit(bytes + workerBytes));
+  const busy = Math.min(wanted, count);
+  const setup: CertifierSetup = { settings, modelThreads: Math.floor(threads / busy) };
   const { Pool } = await import("../engine/pool.js");
   const pool = new Pool(packageFile("dist/worker.js"), count, setup);
   return {
     count,
-    threads: count * setup.modelThreads,
+    threads: busy * setup.modelThreads,
     describe: () => pool.run("radius.describe", undefined),
     certify: (assignment, runOptions) => pool.run("radius.certify", assignment, runOptions),
     close: () => pool.close(),

@@ -25,7 +25,7 @@ export const runHeaderSchema = z.object({
 export type RunHeader = z.infer<typeof runHeaderSchema>;
 
 /** These say where a model was found and what runs it, not what it is. */
-const circumstances = ["name", "path", "folder", "runtime", "revision"];
+const circumstances = ["weights", "revision", "runtime", "batched"];
 
 export function modelIdentity({ labels, provenance }: Omit<RunHeader["model"], "name">): unknown {
   return [labels, Object.fromEntries(Object.entries(provenance).filter(([key]) => !circumstances.includes(key)))];
@@ -37,7 +37,12 @@ const aspects = {
   labels: ({ options }: RunHeader): unknown => options.labelMap,
   model: ({ model }: RunHeader): unknown => modelIdentity(model),
   synonyms: ({ spaceHash }: RunHeader): unknown => spaceHash,
-  decision: ({ options }: RunHeader): unknown => [options.threshold, options.targetLabel],
+  decision: ({ options }: RunHeader): unknown => [
+    options.threshold,
+    options.targetLabel,
+    options.scoreKind,
+    options.multiLabel,
+  ],
 };
 export type Aspect = keyof typeof aspects;
 

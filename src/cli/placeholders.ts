@@ -1,0 +1,10 @@
+/** How the help names the values of a verifier's options. */
+export const verifierPlaceholders = {
+  model: "folder|hub id",
+  weights: "file",
+  synonyms: "wordnet|file",
+  stopwords: "en|none|file",
+  protect: "file",
+  exclude: "file",
+  timeout: "seconds",
+};

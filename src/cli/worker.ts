@@ -1,0 +1,15 @@
+import type { Command } from "commander";
+import { workerOptionsSchema } from "../server/options.js";
+import { interruptSignal } from "./interrupt.js";
+import { addOptions, readOptions } from "./options.js";
+import { verifierPlaceholders } from "./placeholders.js";
+import { printable } from "./terminal.js";
+
+export function define(command: Command): void {
+  addOptions(command, workerOptionsSchema, { ...verifierPlaceholders, redis: "url" });
+  command.action(async (values: object) => {
+    const options = readOptions(workerOptionsSchema, values);
+    const { work } = await import("../server/queue/worker.js");
+    await work(options, interruptSignal(), (message) => console.error(printable(message)));
+  });
+}

@@ -1,0 +1,102 @@
+import { readFileSync } from "node:fs";
+import swagger from "@fastify/swagger";
+import { type FastifyInstance, fastify } from "fastify";
+import { jsonSchemaTransform, validatorCompiler } from "fastify-type-provider-zod";
+import { packageFile } from "../engine/paths.js";
+import { type Catalogue, listingSchema } from "./catalogue.js";
+import type { Guard } from "./guard.js";
+import { loggable, logStream, observe } from "./observe.js";
+import { limits, type ServerOptions } from "./options.js";
+import { failureOf, Refusal } from "./refusal.js";
+import { addEndpoint, addJobRoutes } from "./routes.js";
+import type { Traffic } from "./traffic.js";
+
+declare module "fastify" {
+  interface FastifyContextConfig {
+    /** The route holds nothing secret, and needs no token. */
+    isPublic?: boolean;
+  }
+}
+
+const isPublic = { isPublic: true };
+const safetyHeaders = {
+  "content-security-policy": "default-src 'self'; img-src 'self' data:; base-uri 'none'; frame-ancestors 'none'",
+  "x-content-type-options": "nosniff",
+  "cache-control": "no-store",
+};
+
+export function createApp(): FastifyInstance {
+  return fastify({
+    logger: { stream: logStream, serializers: { err: loggable, req: () => ({}) } },
+    disableRequestLogging: true,
+    bodyLimit: limits.requestBytes,
+    requestTimeout: limits.receiveSeconds * 1000,
+    forceCloseConnections: true,
+  });
+}
+
+export async function addRoutes(
+  app: FastifyInstance,
+  { catalogue, guard, traffic }: { catalogue: Catalogue; guard: Guard; traffic: Traffic },
+  options: ServerOptions,
+): Promise<void> {
+  app.setValidatorCompiler(validatorCompiler);
+  // Responses are ours, so their schemas only describe them.
+  app.setSerializerCompiler(() => (data) => JSON.stringify(data));
+  app.removeContentTypeParser("text/plain");
+  const metrics = observe(app, traffic);
+  addChecks(app, guard);
+  await addOpenApi(app, options.token !== undefined);
+
+  app.get("/healthz", { config: isPublic, schema: { summary: "The process is alive", security: [] } }, () => ({
+    status: "ok",
+  }));
+  app.get("/readyz", { config: isPublic, schema: { summary: "It takes work now", security: [] } }, () => {
+    const obstacle = traffic.obstacle?.message ?? catalogue.obstacle();
+    if (obstacle) throw new Refusal(503, obstacle);
+    return { status: "ready" };
+  });
+  app.get("/metrics", { schema: { summary: "Prometheus metrics" } }, async (_, reply) =>
+    reply.type(metrics.contentType).send(await metrics.metrics()),
+  );
+  app.get(
+    "/v1/models",
+    { schema: { summary: "What requests may name", response: { 200: listingSchema } } },
+    () => catalogue.listing,
+  );
+  for (const endpoint of catalogue.endpoints) addEndpoint(app, endpoint, traffic, options.maxWait);
+  addJobRoutes(app, traffic);
+}
+
+function addChecks(app: FastifyInstance, guard: Guard): void {
+  app.addHook("onRequest", async ({ headers, routeOptions }, reply) => {
+    reply.headers(safetyHeaders);
+    guard.checkSource(headers);
+    if (!routeOptions.config.isPublic) guard.checkToken(headers);
+  });
+  app.setNotFoundHandler(() => {
+    throw new Refusal(404, "There is no such route. /openapi.json lists them");
+  });
+  app.setErrorHandler((error, request, reply) => {
+    const failure = failureOf(error);
+    const { statusCode } = failure;
+    if (statusCode === 500) request.log.error({ err: error }, "failure");
+    if (statusCode === 401) reply.header("www-authenticate", "Bearer");
+    if (statusCode === 429 || statusCode === 503) reply.header("retry-after", limits.retryAfterSeconds);
+    return reply.code(statusCode).send(failure);
+  });
+}
+
+async function addOpenApi(app: FastifyInstance, needsToken: boolean): Promise<void> {
+  const { name: title, version, description } = JSON.parse(readFileSync(packageFile("package.json"), "utf8"));
+  await app.register(swagger, {
+    openapi: {
+      openapi: "3.1.0",
+      info: { title, version, description },
+      components: { securitySchemes: { token: { type: "http", scheme: "bearer" } } },
+      security: needsToken ? [{ token: [] }] : [],
+    },
+    transform: jsonSchemaTransform,
+  });
+  app.get("/openapi.json", { schema: { hide: true } }, () => app.swagger());
+}

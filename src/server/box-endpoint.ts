@@ -1,0 +1,46 @@
+import { z } from "zod";
+import { boxOptionsSchema } from "../boxes/options.js";
+import type { BoxInput, BoxOutput } from "./box-service.js";
+import { defineEndpoint, type Endpoint, nameIn, type Offer, timeoutField } from "./endpoint.js";
+import type { ServerOptions } from "./options.js";
+import { Refusal } from "./refusal.js";
+
+export interface NetworkOffer extends Offer<BoxInput, BoxOutput> {
+  readonly path: string;
+  readonly inputs: number;
+  readonly outputs: number;
+}
+
+const resultSchema = z.looseObject({
+  status: z.enum(["verified", "falsified", "timeout", "unknown"]),
+  witness: z.array(z.number()).optional().describe("A point of the box that loses the label"),
+  reason: z.string().optional(),
+  seconds: z.number(),
+});
+
+export function boxEndpoint(networks: ReadonlyMap<string, NetworkOffer>, options: ServerOptions): Endpoint {
+  const offerOf = (name: string): NetworkOffer => networks.get(name) as NetworkOffer;
+  const { methods, seed, timeout: usualTimeout } = boxOptionsSchema.shape;
+  return defineEndpoint({
+    name: "box",
+    summary: "Whether every point of a box gets one label",
+    settings: z.object({ network: nameIn(networks), timeout: timeoutField(options), methods, seed }),
+    item: z.object({
+      lower: z.array(z.number()),
+      upper: z.array(z.number()),
+      label: z.int().nonnegative().describe("The output that must be the highest"),
+    }),
+    result: resultSchema,
+    concurrency: ({ network }) => offerOf(network).concurrency(),
+    async answer({ network, timeout, methods, seed }, { lower, upper, label }, dispatchOptions) {
+      const { path, inputs, outputs, dispatch } = offerOf(network);
+      for (const [field, side] of Object.entries({ lower, upper })) {
+        if (side.length !== inputs) throw new Refusal(400, `${field}: expected ${inputs} numbers, not ${side.length}`);
+      }
+      const classes = Math.max(2, outputs);
+      if (label >= classes) throw new Refusal(400, `label: expected a number under ${classes}`);
+      const input = { network: path, problem: { box: { lower, upper }, label }, options: { methods, seed } };
+      return dispatch({ input, timeout: Math.min(usualTimeout.parse(timeout), options.maxTimeout) }, dispatchOptions);
+    },
+  });
+}

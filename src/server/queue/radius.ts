@@ -1,0 +1,72 @@
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { parseOptions } from "../../engine/options.js";
+import { mapUnordered } from "../../engine/spread.js";
+import { messageOf } from "../../errors.js";
+import type { VerifierOptions } from "../../radius/options.js";
+import { errorResult, type RadiusBounds, type RadiusResult } from "../../radius/result.js";
+import { modelIdentity } from "../../radius/run/header.js";
+import type { StoredRow } from "../../radius/run/stored-row.js";
+import { searchOptionsSchema } from "../../radius/search-options.js";
+import { createVerifier, type RadiiRequest, type Verifier } from "../../radius/verifier.js";
+import { workerOptionsSchema } from "../options.js";
+import { radiusOrder } from "../radius-service.js";
+import { QueueClient, type Submission } from "./client.js";
+import type { Log } from "./connection.js";
+import { digest, type Skill } from "./protocol.js";
+
+/** What a client may tell a worker about the model and synonyms to open. */
+export const recipeSchema = workerOptionsSchema.omit({ redis: true, backend: true, threads: true });
+const pathOptions = ["model", "synonyms", "stopwords", "protect", "exclude"];
+const keywords = ["wordnet", "en", "none"];
+
+export function radiusSkill({ info, options }: Pick<Verifier, "info" | "options">): Skill {
+  const { labels, provenance, scoreKind, multiLabel } = info.model;
+  const recipe = Object.entries(recipeSchema.parse(options)).map(([key, value]) => {
+    const isPath = pathOptions.includes(key) && typeof value === "string" && !keywords.includes(value);
+    return [key, isPath && existsSync(value) ? resolve(value) : value];
+  });
+  return {
+    kind: "radius",
+    name: String(options.model),
+    model: digest([modelIdentity({ labels: [...labels], provenance }), scoreKind, multiLabel]),
+    synonyms: info.spaceHash,
+    recipe: Object.fromEntries(recipe),
+  };
+}
+
+export type QueuedVerifier = Pick<Verifier, "info" | "options" | "radius" | "radii" | "close">;
+
+/** A verifier whose searches run on the workers. The model is opened here only to learn its labels and hashes. */
+export async function openQueuedVerifier(url: string, settings: VerifierOptions, log: Log): Promise<QueuedVerifier> {
+  const local = await createVerifier({ ...settings, threads: 1 });
+  await local.close();
+  const skill = radiusSkill(local);
+  const client = await QueueClient.open(url, [skill], log);
+  const search = parseOptions(searchOptionsSchema, local.options);
+  const backend = (client.backendFor(skill) ?? local.info.backend) as Verifier["info"]["backend"];
+
+  const certify = async (item: RadiiRequest, submission: Submission<RadiusBounds>): Promise<StoredRow> => {
+    const request = typeof item === "string" ? { text: item } : item;
+    await client.awaitWorker(skill, submission.signal);
+    try {
+      const answer = await client.submit<RadiusResult, RadiusBounds>(skill, radiusOrder(request, search), submission);
+      if (answer === undefined) return errorResult(request, "The run was interrupted before a worker answered");
+      return answer.backend === backend ? answer.result : { ...answer.result, backend: answer.backend };
+    } catch (error) {
+      return errorResult(request, messageOf(error));
+    }
+  };
+  return {
+    info: { ...local.info, backend },
+    options: local.options,
+    radius: (request, { known, signal, onProgress } = {}) =>
+      certify({ ...(typeof request === "string" ? { text: request } : request), known }, { signal, onProgress }),
+    radii: (requests, { signal } = {}) =>
+      mapUnordered(requests, (item, _, stop) => certify(item, { signal: stop }), {
+        limit: client.windowFor(skill),
+        signal,
+      }),
+    close: () => client.close(),
+  };
+}
