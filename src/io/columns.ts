@@ -46,6 +46,11 @@ export function hasTextColumn(header: readonly string[], { textColumn }: ColumnO
   return [...textNames, ...pairNames.flat()].some((name) => names.includes(name));
 }
 
+export function hasLabelColumn(header: readonly string[], { labelColumn }: ColumnOptions): boolean {
+  const wanted = labelColumn === undefined ? labelNames : [foldName(labelColumn)];
+  return header.some((name) => wanted.includes(foldName(name)));
+}
+
 /** Finds the columns by the options or by their usual names. `place` starts each message. */
 export function findColumns(header: readonly string[], options: ColumnOptions, place: string): Columns {
   const names = header.map(foldName);

@@ -1,7 +1,7 @@
 import { extname } from "node:path";
 import { z } from "zod";
 import { InputError, messageOf } from "../errors.js";
-import { type Columns, columnOptionsSchema, findColumns, hasTextColumn } from "./columns.js";
+import { type Columns, columnOptionsSchema, findColumns, hasLabelColumn, hasTextColumn } from "./columns.js";
 import { type Dialect, delimitedRows, findDialect, sampleLines } from "./delimited.js";
 import { LineWindow } from "./line-window.js";
 import { streamLines } from "./text-file.js";
@@ -61,11 +61,12 @@ function rowsOf(path: string, window: LineWindow, sample: string[], options: Dat
     return jsonRows(path, window, options);
   }
   const numbered = /^\d+$/.test(options.textColumn ?? "");
-  const dialect = findDialect(sample, (cells) => !numbered && hasTextColumn(cells, options));
+  const namesText = (cells: readonly string[]): boolean => !numbered && hasTextColumn(cells, options);
+  // A title may hold a column's name by chance, so a line that also names the labels is the better header.
+  const labelled = findDialect(sample, (cells) => namesText(cells) && hasLabelColumn(cells, options));
+  const dialect = labelled.header ? labelled : findDialect(sample, namesText);
   // Prose with commas can look like a header, so a file of no known format needs a tab or a label column too.
-  const header = dialect.header?.cells ?? [];
-  const looksLikeTable =
-    header.length > 1 && (dialect.delimiter === "\t" || header.some((name) => /^label/i.test(name)));
+  const looksLikeTable = labelled.header !== undefined || (dialect.header !== undefined && dialect.delimiter === "	");
   const namesColumns = options.textColumn !== undefined || options.labelColumn !== undefined;
   return isTable || looksLikeTable || namesColumns
     ? tableRows(path, window, dialect, options, numbered)

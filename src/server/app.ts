@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import swagger from "@fastify/swagger";
-import { type FastifyInstance, fastify } from "fastify";
+import { type FastifyInstance, fastify, LogController } from "fastify";
 import { jsonSchemaTransform, validatorCompiler } from "fastify-type-provider-zod";
 import { packageFile } from "../engine/paths.js";
 import { type Catalogue, listingSchema } from "./catalogue.js";
@@ -28,7 +28,7 @@ const safetyHeaders = {
 export function createApp(): FastifyInstance {
   return fastify({
     logger: { stream: logStream, serializers: { err: loggable, req: () => ({}) } },
-    disableRequestLogging: true,
+    logController: new LogController({ disableRequestLogging: true }),
     bodyLimit: limits.requestBytes,
     requestTimeout: limits.receiveSeconds * 1000,
     forceCloseConnections: true,

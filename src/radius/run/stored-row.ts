@@ -10,7 +10,10 @@ type Effort = z.infer<typeof effortSchema>;
 export const storedRowSchema = radiusResultSchema.extend({
   index: z.int().nonnegative().max(mostRows),
   unlabelled: z.literal(true).optional().describe("The data gave no label, so `label` is the model's prediction"),
-  backend: z.string().optional().describe("Present if a worker ran the row on another back end than the header's"),
+  workerBackend: z
+    .string()
+    .optional()
+    .describe("Present if a worker ran the row on another back end than the header's"),
   effort: effortSchema.optional().describe("What a bounded row was given. Only more than this reruns it"),
 });
 export type StoredRow = z.infer<typeof storedRowSchema>;

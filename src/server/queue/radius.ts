@@ -52,7 +52,7 @@ export async function openQueuedVerifier(url: string, settings: VerifierOptions,
     try {
       const answer = await client.submit<RadiusResult, RadiusBounds>(skill, radiusOrder(request, search), submission);
       if (answer === undefined) return errorResult(request, "The run was interrupted before a worker answered");
-      return answer.backend === backend ? answer.result : { ...answer.result, backend: answer.backend };
+      return answer.backend === backend ? answer.result : { ...answer.result, workerBackend: answer.backend };
     } catch (error) {
       return errorResult(request, messageOf(error));
     }
