@@ -14,6 +14,9 @@ constexpr int64_t mostLayerWeights = 1 << 26;
 constexpr double givenError = 0x1p-50;
 // Beyond a row's products, inference may round for the bias, Gemm's alpha and beta, a reciprocal and a root.
 constexpr int extraRoundings = 6;
+// A float32 proof also holds if the point, and a constant that an output is compared with, are first rounded to
+// float32.
+constexpr int boundaryRoundings = 2;
 
 // One of the graph's own layers.
 struct GivenLayer {
@@ -49,7 +52,7 @@ class Run {
   Layer fold() const {
     // Every term of the expanded product meets at most `roundings` roundings, however the run is bracketed.
     const double folding = above(relativeError<double>(roundings) + 2 * layerCount * givenError);
-    const double inference = float32 ? relativeError<float>(roundings + 1) : 0;
+    const double inference = float32 ? relativeError<float>(roundings + boundaryRoundings) : 0;
     // `magnitudes` and `underflow` were themselves rounded.
     const double relative = sumAbove(folding + inference, roundings + 1);
     Layer layer;
