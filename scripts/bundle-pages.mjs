@@ -14,7 +14,7 @@ const options = {
   loader: { ".html": "copy" },
   logLevel: "warning",
 };
-const entries = ["radius-report.ts", "report.css", "page.ts", "page.css", "page.html"];
+const entries = ["radius-report.ts", "regions-report.ts", "report.css", "page.ts", "page.css", "page.html"];
 
 /** The licences of the packages in a bundle ask that their notices travel with it. */
 function noticesOf({ outputs }) {

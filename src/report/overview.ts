@@ -19,7 +19,7 @@ export interface BoundsGroup {
 
 export interface Stage {
   readonly name: string;
-  /** Ascending: first the groups whose bounds have met, then the others. */
+  /** Ascending: first the groups whose bounds have met, then the others with an attack, then the rest. */
   readonly groups: readonly BoundsGroup[];
   /** Over the rows that have an attack in the end, so that every stage averages the same rows. */
   readonly mean?: { readonly lower: number; readonly upper: number };
@@ -59,9 +59,8 @@ class StageTally {
       const [lower, upper] = JSON.parse(key);
       return { lower, upper, rows };
     });
-    const isOpen = ({ lower, upper }: BoundsGroup): number => Number(lower !== upper);
-    const height = ({ upper }: BoundsGroup): number => upper ?? Number.MAX_SAFE_INTEGER;
-    groups.sort((a, b) => isOpen(a) - isOpen(b) || a.lower - b.lower || height(a) - height(b));
+    const kind = ({ lower, upper }: BoundsGroup): number => (upper === null ? 2 : Number(lower !== upper));
+    groups.sort((a, b) => kind(a) - kind(b) || a.lower - b.lower || (a.upper ?? 0) - (b.upper ?? 0));
     const { lower, upper, rows } = this.sums;
     return {
       name: Number.isFinite(this.level) ? `Level ${this.level}` : "Final",

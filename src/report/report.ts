@@ -29,7 +29,9 @@ async function writersFor(paths: readonly string[]): Promise<Record<"html" | "cs
     const { writeRadiusCsv, writeRadiusHtml } = await import("./radius.js");
     return { html: (out) => writeRadiusHtml(paths, out), csv: (out) => writeRadiusCsv(paths, out) };
   }
-  throw new InputError("A report takes result files, not folders");
+  if (paths.length > 1) throw new InputError("A report takes result files, or else one folder of regions");
+  const { writeRegionsCsv, writeRegionsHtml } = await import("./regions.js");
+  return { html: (out) => writeRegionsHtml(paths[0], out), csv: (out) => writeRegionsCsv(paths[0], out) };
 }
 
 /**
@@ -48,8 +50,7 @@ export async function writeReport(results: string | readonly string[], options: 
   ] as const) {
     if (path === undefined) continue;
     // `report a.jsonl --out b.jsonl` is a slip that would cost a run.
-    if (/\.(?:jsonl?|onnx|vnnlib)$/i.test(path))
-      throw new InputError(`Cannot write ${path}: name an .html or .csv file`);
+    if (/\.(?:jsonl?|onnx|vnnlib)$/i.test(path)) throw new InputError(`Cannot write ${path}: name an .html or .csv file`);
     const realPath = resolveOutput(path, paths);
     if (targets.has(realPath)) throw new InputError(`--out and --csv both name ${path}`);
     targets.set(realPath, writers[kind]);

@@ -22,6 +22,7 @@ function certifiedAt({ certified }: RunSummary, radius: number): string {
   return point ? percent(point.share) : "–";
 }
 
+const lastPart = (path: string): string => path.split(/[\\/]/).findLast(Boolean) ?? path;
 const accuracyOf = ({ accuracy }: RunSummary): string => (accuracy === null ? "–" : percent(accuracy));
 const distanceOf = ({ meanAttackDistance }: RunSummary): string => meanAttackDistance?.toFixed(2) ?? "–";
 
@@ -37,7 +38,7 @@ function headline(summary: RunSummary): HTMLElement {
 function runsCard(runs: readonly RunOverview[]): HTMLElement {
   const headings = ["Run", "Model", "Data", "#Rows", "#Accuracy", "#Radius 1", "#Radius 2", "#Mean attack"];
   const rows = runs.map(({ name, header, summary }) => [
-    ...[name, header.model.name, header.data.name, count(summary.rows), accuracyOf(summary)],
+    ...[name, lastPart(header.model.name), lastPart(header.data.name), count(summary.rows), accuracyOf(summary)],
     ...[certifiedAt(summary, 1), certifiedAt(summary, 2), distanceOf(summary)],
   ]);
   return card("Runs", "Accuracy, and certified accuracy at radius 1 and 2.", box("stacking", table(headings, rows)));
@@ -46,9 +47,9 @@ function runsCard(runs: readonly RunOverview[]): HTMLElement {
 function outcomesCard({ statuses, rows }: RunSummary): HTMLElement {
   const cells = Object.entries(meanings).map(([status, meaning]) => {
     const found = statuses[status as keyof typeof statuses];
-    return [badge(status), note(meaning), count(found), percent(found / (rows || 1))];
+    return [box("", badge(status), note(meaning)), count(found), percent(found / (rows || 1))];
   });
-  return card("Outcomes", "What is known of each row.", table(["Status", "Meaning", "#Rows", "#Share"], cells));
+  return card("Outcomes", "What is known of each row.", table(["Status", "#Rows", "#Share"], cells));
 }
 
 function flipsCard({ flips }: RunSummary): HTMLElement {
@@ -83,7 +84,7 @@ const chosen = box("sections", ...runSections(0));
 const promise = "Every radius is relative to the synonyms that the run used.";
 if (runs.length === 1) {
   const [{ name, header }] = runs;
-  showReport("radius", name, `${header.model.name} on ${header.data.name}. ${promise}`, chosen);
+  showReport("radius", name, `${lastPart(header.model.name)} on ${lastPart(header.data.name)}. ${promise}`, chosen);
 } else {
   const names = runs.map(({ name }) => name);
   showReport(

@@ -61,7 +61,7 @@ function cellsOf(row: ShownRow, open: () => void): Child[] {
       row.id ?? String(row.index),
     ),
     badge(row.status),
-    box("", row.label, changedTo && note(`→ ${changedTo}`)),
+    box("", row.label, changedTo && note(`→\u00a0${changedTo}`)),
     String(radiusOf(row) ?? "–"),
     String(row.attackDistance ?? "–"),
     box("", markedText(row, attackMarks(substitutionsOf(row)), longestPlainStretch), row.message && note(row.message)),

@@ -1,0 +1,142 @@
+// The script of a report on a folder of regions.
+import * as Plot from "@observablehq/plot";
+import type { Region, SamplePoint } from "../../models/regions/format.js";
+import type { RegionsReportData } from "../regions.js";
+import { chart, colours, seriesColour } from "./chart.js";
+import { badge, box, type Child, count, counted, duration, element, note, percent } from "./dom.js";
+import { card, chooser, embedded, legend, pagedTable, settingsList, showReport, tiles, warning } from "./layout.js";
+
+const { name, summary, regions, points, drawnAxes } = embedded<RegionsReportData>("report");
+const coverage = Object.entries(summary.counts)
+  .map(([label, counts]) => ({ label, ...counts, share: counts.inside / (counts.rows || 1) }))
+  .sort((first, second) => Number(second.label === summary.label) - Number(first.label === summary.label));
+const labels = coverage.map(({ label }) => label);
+const colourOf = ({ label }: { label: string }): string => seriesColour(Math.max(0, labels.indexOf(label)));
+const verdictColours = { verified: colours.safe, falsified: colours.attack, unknown: colours.estimate };
+const barHeight = 58;
+
+function headline(): HTMLElement {
+  const part = (rows: typeof coverage): [value: string, detail: string] => {
+    const [inside, all] = (["inside", "rows"] as const).map((key) => rows.reduce((sum, row) => sum + row[key], 0));
+    return [all > 0 ? percent(inside / all) : "–", `${count(inside)} of ${counted(all, `${summary.measuredOn} row`)}`];
+  };
+  const { verified, falsified, unknown } = summary;
+  return tiles([
+    ["Verified regions", `${count(verified)} of ${count(regions.length)}`, `${falsified} falsified, ${unknown} unknown`],
+    [`Coverage of “${summary.label}”`, ...part(coverage.filter(({ label }) => label === summary.label))],
+    ["Other labels inside", ...part(coverage.filter(({ label }) => label !== summary.label))],
+    ["Accuracy", percent(summary.accuracy), `of the head, on ${summary.measuredOn} rows`],
+  ]);
+}
+
+function coverageFigure(): HTMLElement {
+  type Row = (typeof coverage)[number];
+  const caption = ({ label, share, inside, rows }: Row): string => `${label}: ${percent(share)} (${count(inside)} of ${count(rows)})`;
+  const figure = chart("Coverage by label", () => ({
+    height: barHeight * (labels.length + 1),
+    marginTop: 12,
+    marginLeft: 12,
+    x: { label: "Inside a verified region", domain: [0, 1], tickFormat: ".0%", ticks: 5, grid: true },
+    y: { axis: null, domain: labels, padding: 0.6 },
+    marks: [
+      Plot.barX(coverage, { x: "share", y: "label", fill: colourOf }),
+      Plot.ruleY(coverage, { y: "label", x1: (row: Row) => row.interval[0], x2: (row: Row) => row.interval[1], marker: "tick" }),
+      Plot.text(coverage, { y: "label", text: caption, frameAnchor: "left", dx: 4, dy: -20 }),
+    ],
+  }));
+  const explanation = `The share of each label’s ${summary.measuredOn} rows inside a verified region, with its 95% interval.`;
+  return card("Coverage by label", explanation, figure);
+}
+
+/** The view follows the sentences: a side far beyond all of them runs off the edge. */
+function rangeOf(axis: number): [number, number] {
+  const sides = regions.flatMap(({ lower, upper }) => [lower[axis], upper[axis]]);
+  const values = (points.length > 1 ? points.map(({ point }) => point[axis]) : sides).sort((a, b) => a - b);
+  const [least = 0, most = 0] = [values.at(0), values.at(-1)];
+  const margin = (most - least) / 10 || 1;
+  return [least - margin, most + margin];
+}
+
+function picture([across, up]: readonly number[]): HTMLElement {
+  const place = { x: ({ point }: SamplePoint) => point[across], y: ({ point }: SamplePoint) => point[up] };
+  const side = (bounds: "lower" | "upper", axis: number) => (region: Region) => region[bounds][axis];
+  const verdict = ({ status }: Region): string => verdictColours[status];
+  const title = ({ text, label, region }: SamplePoint): string =>
+    `${text}\n${label}, ${region === null ? "in no verified region" : `in region ${region}`}`;
+  const shadows = { x1: side("lower", across), x2: side("upper", across), y1: side("lower", up), y2: side("upper", up) };
+  return chart("Regions and sentences on two axes", (width) => ({
+    height: Math.min(520, width),
+    x: { label: `Axis ${across}`, domain: rangeOf(across), ticks: 6 },
+    y: { label: `Axis ${up}`, domain: rangeOf(up), ticks: 6 },
+    marks: [
+      Plot.frame({ strokeOpacity: 0.2 }),
+      Plot.rect(regions, { ...shadows, stroke: verdict, fill: verdict, fillOpacity: 0.1 / Math.sqrt(regions.length), clip: true }),
+      Plot.dot(points.filter(({ region }) => region === null), { ...place, stroke: colourOf, strokeWidth: 1, strokeOpacity: 0.6, r: 2.5 }),
+      Plot.dot(points.filter(({ region }) => region !== null), { ...place, fill: colourOf, r: 3 }),
+      Plot.dot(regions.flatMap(({ counterexample }) => counterexample ?? []), { ...place, symbol: "times", stroke: colours.attack, r: 5, clip: true }),
+      Plot.tip(points, Plot.pointer({ ...place, title })),
+    ],
+  }));
+}
+
+function pictureCard(): HTMLElement {
+  const axes = [0, Math.min(1, drawnAxes - 1)];
+  const holder = box("", picture(axes));
+  const names = Array.from({ length: drawnAxes }, (_, axis) => `Axis ${axis}`);
+  const choosers = ["Across", "Up"].map((direction, index) => {
+    const choose = (axis: number): void => {
+      axes[index] = axis;
+      holder.replaceChildren(picture(axes));
+    };
+    return chooser(direction, names, choose, axes[index]);
+  });
+  const verdicts = [...new Set(regions.map(({ status }) => status))];
+  return card(
+    "Regions and sentences",
+    `Two of the ${summary.axes} axes. A filled dot is inside a verified region; a hollow one is outside, perhaps along ` +
+      "an axis that is not shown. A cross is a counterexample.",
+    box("controls", ...choosers),
+    holder,
+    legend(labels.map((label) => [label, colourOf({ label })])),
+    legend(verdicts.map((status) => [`${status} region`, verdictColours[status]])),
+  );
+}
+
+function evidenceOf({ examples, wrong, counterexample, reason }: Region): HTMLElement {
+  const [nearest] = counterexample?.nearest ?? [];
+  return box(
+    "passage",
+    examples[0] && element("p", { dir: "auto" }, examples[0].text),
+    note(reason),
+    counterexample && note(`A point inside gets “${counterexample.class}”.`, nearest && ` Nearest: “${nearest.text}”`),
+    wrong[0] && note(`Holds rows of another class, such as “${wrong[0].text}” (${wrong[0].label}).`),
+  );
+}
+
+function cellsOf(region: Region): Child[] {
+  const held = Object.entries(region.holds).filter(([, rows]) => rows > 0);
+  return [
+    String(region.id),
+    badge(region.status),
+    held.length > 0 ? box("", ...held.map(([label, rows]) => box("", `${count(rows)}\u00a0${label}`))) : "no row",
+    evidenceOf(region),
+    region.log10Volume?.toFixed(1) ?? "flat",
+    duration(region.seconds),
+  ];
+}
+
+showReport(
+  "regions",
+  name,
+  `Regions around “${summary.label}”. Every point of a verified region is proven to get the class “${summary.class}”.`,
+  ...summary.warnings.map(warning),
+  headline(),
+  coverageFigure(),
+  pictureCard(),
+  card(
+    "Verdicts",
+    `Each region, with the ${summary.measuredOn} rows that it holds.`,
+    pagedTable(["Region", "Verdict", "Holds", "Example", "#log₁₀ volume", "#Time"], regions.length, (at) => cellsOf(regions[at])),
+  ),
+  settingsList("Settings and provenance", summary),
+);

@@ -1,0 +1,54 @@
+import { writeFileSync } from "node:fs";
+import { basename, resolve } from "node:path";
+import { stringify } from "csv-stringify/sync";
+import { replaceFile } from "../io/output-file.js";
+import { readRegionFolder, readRegionPoints } from "../models/regions/folder.js";
+import type { Region, RegionSummary, SamplePoint } from "../models/regions/format.js";
+import { writeHtml } from "./pages.js";
+import { csvOptions } from "./shown-row.js";
+
+export interface RegionsReportData {
+  readonly name: string;
+  readonly summary: Omit<RegionSummary, "files">;
+  /** Coordinates are rounded, and cut to the axes that can be drawn. */
+  readonly regions: readonly Region[];
+  readonly points: readonly SamplePoint[];
+  readonly drawnAxes: number;
+}
+
+const mostDrawnAxes = 12;
+const drawnDigits = 5;
+
+function drawable(coordinates: readonly number[]): number[] {
+  return coordinates.slice(0, mostDrawnAxes).map((value) => Number(value.toPrecision(drawnDigits)));
+}
+
+export async function writeRegionsHtml(path: string, realPath: string): Promise<void> {
+  const folder = readRegionFolder(path);
+  const { files: _, ...summary } = folder.summary;
+  const data: RegionsReportData = {
+    name: basename(resolve(path)),
+    summary,
+    regions: folder.regions.map(({ lower, upper, counterexample, ...region }) => ({
+      ...region,
+      lower: drawable(lower),
+      upper: drawable(upper),
+      counterexample: counterexample && { ...counterexample, point: drawable(counterexample.point) },
+    })),
+    points: readRegionPoints(folder).map((sample) => ({ ...sample, point: drawable(sample.point) })),
+    drawnAxes: Math.min(summary.axes, mostDrawnAxes),
+  };
+  await writeHtml(realPath, "regions", async (embed) => embed("report", data));
+}
+
+export async function writeRegionsCsv(path: string, realPath: string): Promise<void> {
+  const { summary, regions } = readRegionFolder(path);
+  const labels = Object.keys(summary.counts);
+  const header = ["region", "status", "reason", "seconds", "log10Volume", ...labels.map((label) => `holds ${label}`)];
+  const records = regions.map(({ id, status, reason, seconds, log10Volume, holds, examples }) => {
+    const held = labels.map((label) => (Object.hasOwn(holds, label) ? holds[label] : 0));
+    return [id, status, reason, seconds, log10Volume, ...held, examples[0]?.text];
+  });
+  const csv = stringify([[...header, "example"], ...records], { ...csvOptions, bom: true });
+  await replaceFile(realPath, (file) => writeFileSync(file, csv));
+}
