@@ -50,7 +50,8 @@ export async function writeReport(results: string | readonly string[], options: 
   ] as const) {
     if (path === undefined) continue;
     // `report a.jsonl --out b.jsonl` is a slip that would cost a run.
-    if (/\.(?:jsonl?|onnx|vnnlib)$/i.test(path)) throw new InputError(`Cannot write ${path}: name an .html or .csv file`);
+    if (/\.(?:jsonl?|onnx|vnnlib)$/i.test(path))
+      throw new InputError(`Cannot write ${path}: name an .html or .csv file`);
     const realPath = resolveOutput(path, paths);
     if (targets.has(realPath)) throw new InputError(`--out and --csv both name ${path}`);
     targets.set(realPath, writers[kind]);

@@ -7,7 +7,17 @@ import type { Page } from "playwright-core";
 import { afterAll, expect, test } from "vitest";
 import { writeReport } from "../../src/report/report.js";
 import { launchChromium, overflowsSideways, phone, visit } from "../support/browser.js";
-import { attacked, bounded, exact, failed, misclassified, robust, vacuous, writeRegionFolder, writeResults } from "../support/result-files.js";
+import {
+  attacked,
+  bounded,
+  exact,
+  failed,
+  misclassified,
+  robust,
+  vacuous,
+  writeRegionFolder,
+  writeResults,
+} from "../support/result-files.js";
 
 const folder = mkdtempSync(join(tmpdir(), "textcert-report-"));
 const at = (name: string) => join(folder, name);
@@ -18,14 +28,24 @@ afterAll(async () => {
 });
 
 const markup = '</script><!--<script><img src="x" id="planted"> &amp; $& good';
-const everyKind = [attacked("a good film", "good", "fine"), exact(2), bounded(1, 4), bounded(1), robust, vacuous, misclassified, failed];
+const everyKind = [
+  attacked("a good film", "good", "fine"),
+  exact(2),
+  bounded(1, 4),
+  bounded(1),
+  robust,
+  vacuous,
+  misclassified,
+  failed,
+];
 
 async function open(results: string | string[], viewport?: typeof phone) {
   await writeReport(results, { out: at("report.html") });
   return visit(browser, pathToFileURL(at("report.html")).href, viewport);
 }
 
-const card = (page: Page, name: string) => page.locator("section", { has: page.getByRole("heading", { name, exact: true }) });
+const card = (page: Page, name: string) =>
+  page.locator("section", { has: page.getByRole("heading", { name, exact: true }) });
 
 test("a run's figures, headline and attack are shown, on a phone too", async () => {
   const { page, faults } = await open(writeResults(at("run.jsonl"), everyKind), phone);
@@ -72,7 +92,11 @@ test("every row can be searched, filtered, sorted and downloaded", async () => {
 
 test("several runs are drawn together, even an empty and an unfinished one", async () => {
   const data = { name: "other.csv", hash: "other", rows: 5, options: {} };
-  const paths = [writeResults(at("a.jsonl"), everyKind), writeResults(at("b.jsonl"), [exact(1)], { data }), writeResults(at("c.jsonl"), [])];
+  const paths = [
+    writeResults(at("a.jsonl"), everyKind),
+    writeResults(at("b.jsonl"), [exact(1)], { data }),
+    writeResults(at("c.jsonl"), []),
+  ];
   const { page, faults } = await open(paths);
   await card(page, "Mean bounds by model").getByText("b", { exact: true }).waitFor();
   await page.getByLabel("Run", { exact: true }).selectOption("b");

@@ -9,7 +9,11 @@ export function launchChromium(): Promise<Browser> {
 }
 
 /** Opens a page. `faults` gathers its errors, and its requests to anywhere else. */
-export async function visit(browser: Browser, url: string, viewport = { width: 1200, height: 800 }): Promise<{ page: Page; faults: string[] }> {
+export async function visit(
+  browser: Browser,
+  url: string,
+  viewport = { width: 1200, height: 800 },
+): Promise<{ page: Page; faults: string[] }> {
   const page = await browser.newPage({ viewport });
   const faults: string[] = [];
   page.on("pageerror", (error) => faults.push(error.message));

@@ -7,8 +7,16 @@ import type { StoredRow } from "../../src/radius/run/stored-row.js";
 
 export type RowSketch = Partial<StoredRow>;
 
-export const exact = (safeRadius: number): RowSketch => ({ status: "exact", safeRadius, attackDistance: safeRadius + 1 });
-export const bounded = (safeRadius: number, attackDistance: number | null = null): RowSketch => ({ status: "bounded", safeRadius, attackDistance });
+export const exact = (safeRadius: number): RowSketch => ({
+  status: "exact",
+  safeRadius,
+  attackDistance: safeRadius + 1,
+});
+export const bounded = (safeRadius: number, attackDistance: number | null = null): RowSketch => ({
+  status: "bounded",
+  safeRadius,
+  attackDistance,
+});
 export const robust: RowSketch = { status: "robust", safeRadius: 2 };
 export const vacuous: RowSketch = { status: "vacuous", safeRadius: 0 };
 export const misclassified: RowSketch = { status: "misclassified", predicted: "negative", attackDistance: 0 };
@@ -19,7 +27,13 @@ export function attacked(text: string, word: string, replacement: string): RowSk
   const start = text.indexOf(word);
   const place = { side: "text", start, end: start + word.length, word } as const;
   const adversarial = text.slice(0, start) + replacement + text.slice(place.end);
-  return { ...exact(0), text, adversarial, substitutions: [{ ...place, replacement }], importance: [{ ...place, drop: 2 }] };
+  return {
+    ...exact(0),
+    text,
+    adversarial,
+    substitutions: [{ ...place, replacement }],
+    importance: [{ ...place, drop: 2 }],
+  };
 }
 
 /** Writes a result file by hand, so that a test knows every figure in it. */
@@ -47,7 +61,15 @@ export function writeRegionFolder(path: string, text: string): string {
   const counterexample = { point: [2.5, 2.5], logits: [1, 0], class: "negative", nearest: [] };
   const regions: Region[] = [
     { ...shape, id: 0, status: "verified", lower: [0, 0], upper: [1, 1], holds: { positive: 1 } },
-    { ...shape, id: 1, status: "falsified", lower: [2, 2], upper: [3, 3], holds: { positive: 1, negative: 1 }, counterexample },
+    {
+      ...shape,
+      id: 1,
+      status: "falsified",
+      lower: [2, 2],
+      upper: [3, 3],
+      holds: { positive: 1, negative: 1 },
+      counterexample,
+    },
   ];
   const points = [
     { text, label: "positive", point: [0.5, 0.5], region: 0 },
@@ -59,15 +81,27 @@ export function writeRegionFolder(path: string, text: string): string {
     "points.json": JSON.stringify({ version: 1, points }),
   });
   const summary = {
-    ...{ format: "textcert-regions", version: 1, classes: ["negative", "positive"], label: "positive", class: "positive" },
+    ...{
+      format: "textcert-regions",
+      version: 1,
+      classes: ["negative", "positive"],
+      label: "positive",
+      class: "positive",
+    },
     ...{ classOfLabel: {}, accuracy: 0.75, regions: 2, verified: 1, falsified: 1, unknown: 0, measuredOn: "test" },
     ...{ separability: { train: 1, measured: 1 }, axes: 2, options: {}, backend: "wasm", warnings: [] },
     coverage: { negative: 0, positive: 0.5 },
-    counts: { negative: { rows: 1, inside: 0, interval: [0, 0.79] }, positive: { rows: 2, inside: 1, interval: [0.09, 0.91] } },
-    embedder: EMBEDDER,
-    files: Object.fromEntries(contents.map(([file, content]) => [file, createHash("sha256").update(content).digest("hex")])),
+    counts: {
+      negative: { rows: 1, inside: 0, interval: [0, 0.79] },
+      positive: { rows: 2, inside: 1, interval: [0.09, 0.91] },
+    },
+    embedder: { name: "vectors", revision: null, precision: "float32", width: 2, weights: null, settings: null },
+    files: Object.fromEntries(
+      contents.map(([file, content]) => [file, createHash("sha256").update(content).digest("hex")]),
+    ),
   };
   mkdirSync(path);
-  for (const [file, content] of [...contents, ["summary.json", JSON.stringify(summary)]]) writeFileSync(join(path, file), content);
+  for (const [file, content] of [...contents, ["summary.json", JSON.stringify(summary)]])
+    writeFileSync(join(path, file), content);
   return path;
 }

@@ -7,7 +7,16 @@ import { afterAll, expect, test } from "vitest";
 import { packageFile } from "../../src/engine/paths.js";
 import { type CompareOptions, compareRuns } from "../../src/report/compare.js";
 import { pairedInterval } from "../../src/report/paired-change.js";
-import { bounded, exact, failed, misclassified, type RowSketch, robust, vacuous, writeResults } from "../support/result-files.js";
+import {
+  bounded,
+  exact,
+  failed,
+  misclassified,
+  type RowSketch,
+  robust,
+  vacuous,
+  writeResults,
+} from "../support/result-files.js";
 
 const folder = mkdtempSync(join(tmpdir(), "textcert-compare-"));
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -53,7 +62,9 @@ test("a proven change is true of the distances behind the bounds", async () => {
   const known = fc.tuple(fc.integer({ min: 1, max: 6 }), fc.nat(3), fc.option(fc.nat(3)));
   const rows = fc.sample(fc.tuple(known, known), { seed: 1, numRuns: 2000 });
   const [before, after] = [0, 1].map((run) =>
-    rows.map(({ [run]: [distance, below, above] }) => bounded(Math.max(0, distance - 1 - below), above === null ? null : distance + above)),
+    rows.map(({ [run]: [distance, below, above] }) =>
+      bounded(Math.max(0, distance - 1 - below), above === null ? null : distance + above),
+    ),
   );
   const { regressions, improvements } = await compare(before, after);
   expect(Math.min(regressions.length, improvements.length)).toBeGreaterThan(50);
@@ -62,7 +73,10 @@ test("a proven change is true of the distances behind the bounds", async () => {
 });
 
 test("certified accuracy is of all paired rows, and tells attacks from missing proofs", async () => {
-  const { certified } = await compare([exact(1), exact(1), misclassified, vacuous], [exact(0), bounded(0), robust, vacuous]);
+  const { certified } = await compare(
+    [exact(1), exact(1), misclassified, vacuous],
+    [exact(0), bounded(0), robust, vacuous],
+  );
   expect(certified).toMatchObject([
     { radius: 0, before: 0.5, after: 0.75, gained: 1, lost: 0 },
     { radius: 1, before: 0.5, after: 0.25, change: -0.25, gained: 1, lost: 2, broken: 1 },
@@ -80,18 +94,27 @@ test.each([
   let coverage = 0;
   for (let gained = 0; gained <= rows; gained++) {
     for (let lost = 0; gained + lost <= rows; lost++) {
-      const cells = [[gained, up], [lost, down], [rows - gained - lost, 1 - up - down]];
-      const logChance = cells.reduce((sum, [count, share]) => sum + count * Math.log(share) - logFactorials[count], logFactorials[rows]);
+      const cells = [
+        [gained, up],
+        [lost, down],
+        [rows - gained - lost, 1 - up - down],
+      ];
+      const logChance = cells.reduce(
+        (sum, [count, share]) => sum + count * Math.log(share) - logFactorials[count],
+        logFactorials[rows],
+      );
       const [low, high] = pairedInterval(gained, lost, rows);
       if (low <= up - down && up - down <= high) coverage += Math.exp(logChance);
     }
   }
   expect(coverage).toBeGreaterThan(0.94);
-  expect(coverage).toBeLessThan(0.995);
+  // Where changes are rare, it errs on the wide side.
+  expect(coverage).toBeLessThan(rows * (up + down) < 5 ? 1 : 0.97);
 });
 
 test("other data or synonyms are refused", async () => {
-  const against = (changes: object) => compareRuns(writeResults(first, [robust]), writeResults(second, [robust], changes));
+  const against = (changes: object) =>
+    compareRuns(writeResults(first, [robust]), writeResults(second, [robust], changes));
   await expect(against({ spaceHash: "other" })).rejects.toThrow(/different synonyms/);
   await expect(against({ data: { name: "", hash: "other", rows: 1, options: {} } })).rejects.toThrow(/different data/);
   await expect(compare([robust], [])).rejects.toThrow(/no row in common/);

@@ -6,7 +6,16 @@ import { afterAll, expect, test } from "vitest";
 import { InputError } from "../../src/errors.js";
 import type { RadiusReportData } from "../../src/report/radius.js";
 import { writeReport } from "../../src/report/report.js";
-import { attacked, bounded, exact, misclassified, robust, vacuous, writeRegionFolder, writeResults } from "../support/result-files.js";
+import {
+  attacked,
+  bounded,
+  exact,
+  misclassified,
+  robust,
+  vacuous,
+  writeRegionFolder,
+  writeResults,
+} from "../support/result-files.js";
 
 const folder = mkdtempSync(join(tmpdir(), "textcert-report-"));
 afterAll(() => rmSync(folder, { recursive: true }));

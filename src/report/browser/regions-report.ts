@@ -22,7 +22,11 @@ function headline(): HTMLElement {
   };
   const { verified, falsified, unknown } = summary;
   return tiles([
-    ["Verified regions", `${count(verified)} of ${count(regions.length)}`, `${falsified} falsified, ${unknown} unknown`],
+    [
+      "Verified regions",
+      `${count(verified)} of ${count(regions.length)}`,
+      `${falsified} falsified, ${unknown} unknown`,
+    ],
     [`Coverage of “${summary.label}”`, ...part(coverage.filter(({ label }) => label === summary.label))],
     ["Other labels inside", ...part(coverage.filter(({ label }) => label !== summary.label))],
     ["Accuracy", percent(summary.accuracy), `of the head, on ${summary.measuredOn} rows`],
@@ -31,7 +35,8 @@ function headline(): HTMLElement {
 
 function coverageFigure(): HTMLElement {
   type Row = (typeof coverage)[number];
-  const caption = ({ label, share, inside, rows }: Row): string => `${label}: ${percent(share)} (${count(inside)} of ${count(rows)})`;
+  const caption = ({ label, share, inside, rows }: Row): string =>
+    `${label}: ${percent(share)} (${count(inside)} of ${count(rows)})`;
   const figure = chart("Coverage by label", () => ({
     height: barHeight * (labels.length + 1),
     marginTop: 12,
@@ -40,7 +45,12 @@ function coverageFigure(): HTMLElement {
     y: { axis: null, domain: labels, padding: 0.6 },
     marks: [
       Plot.barX(coverage, { x: "share", y: "label", fill: colourOf }),
-      Plot.ruleY(coverage, { y: "label", x1: (row: Row) => row.interval[0], x2: (row: Row) => row.interval[1], marker: "tick" }),
+      Plot.ruleY(coverage, {
+        y: "label",
+        x1: (row: Row) => row.interval[0],
+        x2: (row: Row) => row.interval[1],
+        marker: "tick",
+      }),
       Plot.text(coverage, { y: "label", text: caption, frameAnchor: "left", dx: 4, dy: -20 }),
     ],
   }));
@@ -63,17 +73,37 @@ function picture([across, up]: readonly number[]): HTMLElement {
   const verdict = ({ status }: Region): string => verdictColours[status];
   const title = ({ text, label, region }: SamplePoint): string =>
     `${text}\n${label}, ${region === null ? "in no verified region" : `in region ${region}`}`;
-  const shadows = { x1: side("lower", across), x2: side("upper", across), y1: side("lower", up), y2: side("upper", up) };
+  const shadows = {
+    x1: side("lower", across),
+    x2: side("upper", across),
+    y1: side("lower", up),
+    y2: side("upper", up),
+  };
   return chart("Regions and sentences on two axes", (width) => ({
     height: Math.min(520, width),
     x: { label: `Axis ${across}`, domain: rangeOf(across), ticks: 6 },
     y: { label: `Axis ${up}`, domain: rangeOf(up), ticks: 6 },
     marks: [
       Plot.frame({ strokeOpacity: 0.2 }),
-      Plot.rect(regions, { ...shadows, stroke: verdict, fill: verdict, fillOpacity: 0.1 / Math.sqrt(regions.length), clip: true }),
-      Plot.dot(points.filter(({ region }) => region === null), { ...place, stroke: colourOf, strokeWidth: 1, strokeOpacity: 0.6, r: 2.5 }),
-      Plot.dot(points.filter(({ region }) => region !== null), { ...place, fill: colourOf, r: 3 }),
-      Plot.dot(regions.flatMap(({ counterexample }) => counterexample ?? []), { ...place, symbol: "times", stroke: colours.attack, r: 5, clip: true }),
+      Plot.rect(regions, {
+        ...shadows,
+        stroke: verdict,
+        fill: verdict,
+        fillOpacity: 0.1 / Math.sqrt(regions.length),
+        clip: true,
+      }),
+      Plot.dot(
+        points.filter(({ region }) => region === null),
+        { ...place, stroke: colourOf, strokeWidth: 1, strokeOpacity: 0.6, r: 2.5 },
+      ),
+      Plot.dot(
+        points.filter(({ region }) => region !== null),
+        { ...place, fill: colourOf, r: 3 },
+      ),
+      Plot.dot(
+        regions.flatMap(({ counterexample }) => counterexample ?? []),
+        { ...place, symbol: "times", stroke: colours.attack, r: 5, clip: true },
+      ),
       Plot.tip(points, Plot.pointer({ ...place, title })),
     ],
   }));
@@ -136,7 +166,9 @@ showReport(
   card(
     "Verdicts",
     `Each region, with the ${summary.measuredOn} rows that it holds.`,
-    pagedTable(["Region", "Verdict", "Holds", "Example", "#log₁₀ volume", "#Time"], regions.length, (at) => cellsOf(regions[at])),
+    pagedTable(["Region", "Verdict", "Holds", "Example", "#log₁₀ volume", "#Time"], regions.length, (at) =>
+      cellsOf(regions[at]),
+    ),
   ),
   settingsList("Settings and provenance", summary),
 );
