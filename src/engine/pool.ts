@@ -15,6 +15,9 @@ export type TaskReply = { readonly output: unknown } | { readonly refusal: strin
 
 export class Pool {
   private readonly piscina: Piscina<TaskMessage, TaskReply>;
+  /** Tasks wait here, since those in Piscina's own queue never start if its last thread crashes. */
+  private readonly waiting: (() => void)[] = [];
+  private readonly inHand = new Set<Promise<TaskReply>>();
 
   /** Workers start when they are first needed, and idle ones do not keep the process alive. */
   constructor(
@@ -29,6 +32,8 @@ export class Pool {
       idleTimeout: Number.POSITIVE_INFINITY,
       workerData,
     });
+    // A thread that fails between tasks is replaced when it is next needed.
+    this.piscina.on("error", () => {});
   }
 
   /** Runs the task that the entry file knows by this name. */
@@ -38,8 +43,7 @@ export class Pool {
       const channel = onProgress && new MessageChannel();
       if (onProgress) channel?.port1.on("message", onProgress);
       try {
-        const transferList = channel ? [channel.port2] : [];
-        const reply = await this.piscina.run({ task, input, stop, port: channel?.port2 }, { transferList });
+        const reply = await this.inTurn({ task, input, stop, port: channel?.port2 });
         if ("refusal" in reply) throw new InputError(reply.refusal);
         return reply.output as Output;
       } finally {
@@ -49,8 +53,21 @@ export class Pool {
   }
 
   /** Waits for the tasks in hand, then ends the workers. */
-  close(): Promise<void> {
-    return this.piscina.close();
+  async close(): Promise<void> {
+    await Promise.allSettled(this.inHand);
+    await this.piscina.close();
+  }
+
+  private inTurn(message: TaskMessage): Promise<TaskReply> {
+    const start = (): Promise<TaskReply> =>
+      this.piscina.run(message, { transferList: message.port ? [message.port] : [] });
+    const isFree = this.inHand.size < this.threads;
+    const running = isFree ? start() : new Promise<void>((wake) => this.waiting.push(wake)).then(start);
+    this.inHand.add(running);
+    return running.finally(() => {
+      this.inHand.delete(running);
+      this.waiting.shift()?.();
+    });
   }
 }
 

@@ -3,6 +3,7 @@ import swagger from "@fastify/swagger";
 import { type FastifyInstance, fastify, LogController } from "fastify";
 import { jsonSchemaTransform, validatorCompiler } from "fastify-type-provider-zod";
 import { packageFile } from "../engine/paths.js";
+import { servedPage } from "../report/pages.js";
 import { type Catalogue, listingSchema } from "./catalogue.js";
 import type { Guard } from "./guard.js";
 import { loggable, logStream, observe } from "./observe.js";
@@ -66,6 +67,9 @@ export async function addRoutes(
   );
   for (const endpoint of catalogue.endpoints) addEndpoint(app, endpoint, traffic, options.maxWait);
   addJobRoutes(app, traffic);
+  for (const [path, { type, read }] of Object.entries(servedPage)) {
+    app.get(path, { config: isPublic, schema: { hide: true } }, (_, reply) => reply.type(type).send(read()));
+  }
 }
 
 function addChecks(app: FastifyInstance, guard: Guard): void {

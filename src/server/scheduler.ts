@@ -77,6 +77,10 @@ export class Scheduler<Input, Result extends Timed, Progress> {
     }
   }
 
+  private get hasSpares(): boolean {
+    return this.service.workers > spareWorkers;
+  }
+
   /** Whether this lane and the deeper ones together may hold one more worker. */
   private hasRoom(lane: number): boolean {
     const held = this.running.slice(lane).reduce((total, count) => total + count);
@@ -99,7 +103,7 @@ export class Scheduler<Input, Result extends Timed, Progress> {
 
   private holdsUpOthers(lane: number): boolean {
     // The last lane gives way only if memory left no room for spare workers.
-    if (lane === lastLane && this.service.workers > spareWorkers) return false;
+    if (lane === lastLane && this.hasSpares) return false;
     return this.waiting.some((waiters, other) => other <= Math.min(lane, lastLane - 1) && waiters.size > 0);
   }
 
@@ -125,14 +129,15 @@ export class Scheduler<Input, Result extends Timed, Progress> {
     });
   }
 
-  /** Among the lanes with room, whoever has waited longest goes first, so that none starves. */
+  /** Among the lanes with room, whoever has waited longest goes first. Without spares, the first lane does. */
   private admitWaiters(): void {
     for (;;) {
       const heads = this.waiting.flatMap(([waiter], lane) => (waiter && this.mayStart(lane) ? [{ waiter, lane }] : []));
-      const [oldest] = heads.sort((first, second) => first.waiter.ticket - second.waiter.ticket);
-      if (oldest === undefined) return;
-      this.running[oldest.lane]++;
-      oldest.waiter.admit();
+      if (this.hasSpares) heads.sort((first, second) => first.waiter.ticket - second.waiter.ticket);
+      const [next] = heads;
+      if (next === undefined) return;
+      this.running[next.lane]++;
+      next.waiter.admit();
     }
   }
 }

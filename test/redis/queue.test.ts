@@ -143,7 +143,7 @@ test("a server hands its work over, and refuses requests while Redis is away", a
   const server = await startServer("--model", `m=${scorer}`, ...space, "--redis", url, "--max-timeout", "1000");
   const hangUp = new AbortController();
   const hard = Array.from({ length: 5 }, () =>
-    server.send("/v1/radius", { model: "m", text: endless, timeout: 1000 }, hangUp),
+    server.send("/v1/radius", { model: "m", text: endless, timeout: 1000 }, { signal: hangUp.signal }),
   );
   await eventually(async () => (await server.inHand()) === 5);
   const easy = { model: "m", text: "good good good" };

@@ -35,7 +35,9 @@ describe("radius requests", () => {
 
   test("pass hard ones, whose threads come free when their clients hang up", async () => {
     const hangUp = new AbortController();
-    const stuck = Array.from({ length: 6 }, () => server.send("/v1/radius", hard, hangUp).catch(() => "gone"));
+    const stuck = Array.from({ length: 6 }, () =>
+      server.send("/v1/radius", hard, { signal: hangUp.signal }).catch(() => "gone"),
+    );
     await eventually(async () => (await server.inHand()) === 6);
     expect((await server.post("/v1/radius", { model: "m", text: "nice" })).status).toBe("robust");
     hangUp.abort();

@@ -166,7 +166,8 @@ class Run {
         this.count(stored);
         continue;
       }
-      if (row.label === undefined) this.unlabelled.add(row.index);
+      const isLabelled = row.fault === undefined ? row.label !== undefined : selection.hasLabels;
+      if (!isLabelled) this.unlabelled.add(row.index);
       if (row.fault !== undefined) this.finish(errorResult(row, row.fault));
       else yield { ...row, known: stored?.status === "bounded" ? stored : undefined };
     }

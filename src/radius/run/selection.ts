@@ -22,6 +22,7 @@ export class Selection {
   /** The rows of each label; the key of rows without one is undefined. */
   private readonly groups = new Map<string | undefined, number>();
   size = 0;
+  hasLabels = false;
 
   private constructor(
     private readonly data: RunData,
@@ -70,6 +71,7 @@ export class Selection {
       if (labels.size < mostLabels) labels.set(row.label, count);
     }
     this.matcher.check(labels);
+    this.hasLabels = labels.size > 0;
     const usable = [...this.groups.values()].reduce((total, rows) => total + rows, 0);
     if (this.options.sample !== undefined) this.size = Math.min(this.options.sample, usable);
     if (this.size === 0) throw new InputError(`${typeof this.data === "string" ? this.data : "The data"} has no rows`);
