@@ -1,3 +1,5 @@
+export { type Bounds, type BoundsOptions, computeBounds } from "./boxes/bounds.js";
+export type { FlatBoxes } from "./boxes/row-bounds.js";
 export type { BackendChoice } from "./engine/backend.js";
 export type { Backend } from "./engine/core.js";
 export { InputError } from "./errors.js";
@@ -22,3 +24,5 @@ export { type CompareOptions, type Comparison, compareRuns } from "./report/comp
 export { type ReportOptions, writeReport } from "./report/report.js";
 export type { Slot, Substitution, SubstitutionSpace, TextInput } from "./text/space.js";
 export { openSynonyms, type SpaceOptions, type Synonyms, type SynonymTable, UsedSynonyms } from "./text/synonyms.js";
+export { type Property, parseVnnlib } from "./vnnlib/read.js";
+export { type WriteOptions as VnnlibWriteOptions, writeVnnlib } from "./vnnlib/write.js";

@@ -6,6 +6,7 @@ import { InputError } from "./errors.js";
 const tasks: Record<string, () => Promise<Task<never, unknown, unknown>>> = {
   "radius.describe": async () => (await import("./radius/tasks.js")).describe,
   "radius.certify": async () => (await import("./radius/tasks.js")).certify,
+  "boxes.bounds": async () => (await import("./boxes/bounds-task.js")).boundBoxes,
   // boxes
   // regions
 };

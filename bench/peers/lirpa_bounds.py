@@ -1,12 +1,13 @@
 """Bounds by auto_LiRPA, for bench/suites/bounds.ts.
 
-lirpa_bounds.py FOLDER METHOD THREADS BOXES reads FOLDER/{widths.json,weights,lower,upper} (raw float32), writes the
+lirpa_bounds.py FOLDER METHOD THREADS reads FOLDER/{widths.json,weights,lower,upper} (raw float32), writes the
 outputs' lower and then upper bounds to FOLDER/bounds, and prints the seconds taken with its best batch size.
 
 The last release on PyPI, 0.3, asks for a PyTorch from 2022. Install it with `pip install --no-deps auto_LiRPA==0.3`;
 `restore_old_names` lets it run unchanged on today's.
 """
 
+import importlib
 import json
 import sys
 import time
@@ -23,8 +24,8 @@ def restore_old_names():
 
     sys.modules["numpy.lib.arraysetops"] = types.SimpleNamespace(isin=numpy.isin)
     numpy.int = int
-    torch.onnx.utils._optimize_graph = utils._optimize_graph
-    torch.onnx.symbolic_helper._set_opset_version = lambda version: setattr(
+    importlib.import_module("torch.onnx.utils")._optimize_graph = utils._optimize_graph
+    importlib.import_module("torch.onnx.symbolic_helper")._set_opset_version = lambda version: setattr(
         _globals.GLOBALS, "export_onnx_opset_version", version
     )
     torch._C.Node.__getitem__ = lambda node, key: getattr(node, node.kindOf(key))(key)
@@ -43,14 +44,15 @@ def network_in(folder, widths):
     return network.requires_grad_(False)
 
 
-def main(folder, method, threads, count):
+def main(folder, method, threads):
     warnings.simplefilter("ignore")
     restore_old_names()
     from auto_LiRPA import BoundedModule, BoundedTensor, PerturbationLpNorm
 
     torch.set_num_threads(threads)
     widths = json.loads((folder / "widths.json").read_text())
-    lower, upper = (read(folder / name).view(-1, widths[0])[:count] for name in ("lower", "upper"))
+    lower, upper = (read(folder / name).view(-1, widths[0]) for name in ("lower", "upper"))
+    count = len(lower)
     model = BoundedModule(network_in(folder, widths), lower[:1])
 
     def bound(batch, count):
@@ -67,7 +69,7 @@ def main(folder, method, threads, count):
     best = min(batches, key=lambda batch: bound(batch, sample)[0])
     seconds, bounds = min((bound(best, count) for _ in range(5 if method == "IBP" else 1)), key=lambda run: run[0])
     bounds.numpy().tofile(folder / "bounds")
-    print(json.dumps({"seconds": seconds, "batch": best}))
+    print(seconds)
 
 
-main(Path(sys.argv[1]), sys.argv[2], int(sys.argv[3]), int(sys.argv[4]))
+main(Path(sys.argv[1]), sys.argv[2], int(sys.argv[3]))

@@ -1,0 +1,39 @@
+import { setImmediate } from "node:timers/promises";
+import { type BackendChoice, loadCore } from "../engine/backend.js";
+import { isRaised } from "../engine/stop.js";
+import type { Task } from "../engine/task.js";
+import type { DenseNetwork } from "../models/networks.js";
+import { loadNetwork } from "./network.js";
+import type { Arithmetic } from "./query.js";
+import { RowBounds, type RowRequest } from "./row-bounds.js";
+
+export interface BoundsJob extends RowRequest {
+  readonly network: DenseNetwork;
+  readonly arithmetic: Arithmetic;
+  readonly backend: BackendChoice;
+  /** How many boxes may go by between two looks at the stop flag. */
+  readonly boxesPerStep: number;
+}
+
+/** Like `boundRows`, but in steps. Boxes that a stop leaves out get -Infinity. */
+export const boundBoxes: Task<BoundsJob, Float32Array> = async (job, { stop }) => {
+  const loaded = loadNetwork(loadCore(job.backend), job.network, job.arithmetic);
+  let rowBounds: RowBounds;
+  try {
+    rowBounds = new RowBounds(loaded, job.rows, job.device);
+  } finally {
+    loaded.release();
+  }
+  try {
+    const boxes = job.lower.length / rowBounds.inputs;
+    const bounds = new Float32Array(boxes * rowBounds.count).fill(Number.NEGATIVE_INFINITY);
+    const step = Math.min(job.boxesPerStep, rowBounds.boxesPerCall);
+    for (let first = 0; first < boxes && !isRaised(stop); first += step) {
+      bounds.set(rowBounds.over(job, first, first + step, job), first * rowBounds.count);
+      await setImmediate();
+    }
+    return bounds;
+  } finally {
+    rowBounds.release();
+  }
+};
