@@ -45,15 +45,17 @@ def network_in(folder, widths):
 
 
 def main(folder, method, threads):
-    warnings.simplefilter("ignore")
     restore_old_names()
-    from auto_LiRPA import BoundedModule, BoundedTensor, PerturbationLpNorm
+    with warnings.catch_warnings(record=True):
+        from auto_LiRPA import BoundedModule, BoundedTensor, PerturbationLpNorm
 
     torch.set_num_threads(threads)
     widths = json.loads((folder / "widths.json").read_text())
     lower, upper = (read(folder / name).view(-1, widths[0]) for name in ("lower", "upper"))
     count = len(lower)
-    model = BoundedModule(network_in(folder, widths), lower[:1])
+    # Its sparse slopes cannot be reused from one batch to the next.
+    options = {"sparse_features_alpha": False, "sparse_spec_alpha": False}
+    model = BoundedModule(network_in(folder, widths), lower[:1], bound_opts=options)
 
     def bound(batch, count):
         start = time.perf_counter()
