@@ -1,7 +1,11 @@
 // Parts of speech in context, and English inflection, from compromise.
-import nlp from "compromise/two";
+import { createRequire } from "node:module";
+import type Compromise from "compromise/two";
 import type { PartOfSpeech } from "./wordnet-files.js";
 import type { Word } from "./words.js";
+
+/** Its CommonJS build is one file, and loads in half the time of its hundreds of ES modules. */
+const nlp: typeof Compromise = createRequire(import.meta.url)("compromise/two");
 
 /** Each form, with its part of speech. */
 export const forms = {

@@ -5,7 +5,7 @@ export interface SynonymSource {
   /** Changes whenever the source could give other replacements. */
   fingerprint(): string;
   has(word: string): boolean;
-  /** Each word's replacements, best first. A word gets the same array each time that its replacements are the same. */
+  /** Each word's distinct replacements, best first. A word gets the same array each time that its replacements are the same. */
   lookUp(words: readonly Word[], text: string): (readonly string[])[];
 }
 

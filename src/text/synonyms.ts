@@ -133,7 +133,9 @@ class SpaceBuilder implements Synonyms {
     if (replacements === undefined) {
       const { exclude } = this.rules;
       const allowed = exclude.size === 0 ? listed : listed.filter((other) => !exclude.has(pairKey(word, other)));
-      replacements = [...new Set(matchCase(word, allowed))].filter((replacement) => replacement !== word);
+      const cased = matchCase(word, allowed);
+      // Capitals can make two replacements the same.
+      replacements = (cased === allowed ? cased : [...new Set(cased)]).filter((replacement) => replacement !== word);
       byWord.set(word, replacements);
     }
     return replacements;

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { InputError } from "../errors.js";
 import { mostSynonyms, noReplacements, type SynonymSource, WordCache } from "./source.js";
 import type { SubstitutionSpace } from "./space.js";
-import { fold, type Word } from "./words.js";
+import { fold, isWord, type Word } from "./words.js";
 
 /** Each word's replacements, best first. */
 export type SynonymTable = Readonly<Record<string, readonly string[]>> | ReadonlyMap<string, readonly string[]>;
@@ -30,11 +30,16 @@ function cleaned(word: string, replacements: readonly string[]): string[] {
   return [...distinct].filter((replacement) => replacement !== "" && replacement !== word);
 }
 
-/** A word takes the entry that is spelt exactly as it is, or else one that differs only in letter case. */
+/** The capitals of an entry such as "Good: Fine" belong to its word. */
+function withoutCapitals(spelling: string, replacements: readonly string[]): readonly string[] {
+  return spelling === spelling.toLowerCase() ? replacements : replacements.map((other) => other.toLowerCase());
+}
+
+/** Entries that differ only in letter case add up. The one that is spelt as the word keeps its capitals. */
 export class TableSource implements SynonymSource {
   private readonly entries: Map<string, readonly string[]>;
-  /** The spelling of each entry that is not already folded. */
-  private readonly spellings = new Map<string, string>();
+  /** The entries of each folded word, in the table's order. */
+  private readonly spellings = new Map<string, string[]>();
   private readonly found = new WordCache<readonly string[]>();
 
   constructor(
@@ -45,45 +50,40 @@ export class TableSource implements SynonymSource {
     this.entries = checkedEntries(table, name);
     let isEmpty = true;
     for (const [word, replacements] of this.entries) {
-      isEmpty &&= cleaned(word, replacements).length === 0;
+      isEmpty &&= !isWord(word) || cleaned(word, replacements).length === 0;
       const folded = fold(word);
-      const known = this.spellings.get(folded);
-      // The least spelling wins, so that the order of a file's lines does not matter.
-      if (!this.entries.has(folded) && (known === undefined || word < known)) this.spellings.set(folded, word);
+      if (this.spellings.get(folded)?.push(word) === undefined) this.spellings.set(folded, [word]);
     }
-    if (isEmpty) throw new InputError(`${name} is empty: no word in it has a synonym`);
+    if (isEmpty) throw new InputError(`${name} is empty: no single word in it has a synonym`);
   }
 
   fingerprint(): string {
     const digest = createHash("sha256");
-    for (const word of [...this.entries.keys()].sort()) {
-      const replacements = this.entry(word);
-      digest.update(JSON.stringify([word, replacements]));
-    }
+    const words = new Set([...this.entries.keys(), ...this.spellings.keys()]);
+    for (const word of [...words].sort()) digest.update(JSON.stringify([word, this.find(word)]));
     return digest.digest("hex");
   }
 
   has(word: string): boolean {
-    const folded = fold(word);
-    return this.entries.has(folded) || this.spellings.has(folded);
+    return this.spellings.has(fold(word));
   }
 
   lookUp(words: readonly Word[]): (readonly string[])[] {
     return words.map(({ word }) => this.found.remember(word, () => this.find(word)));
   }
 
-  private entry(word: string): readonly string[] {
-    return cleaned(word, this.entries.get(word) ?? noReplacements).slice(0, this.most);
-  }
-
   private find(word: string): readonly string[] {
-    if (this.entries.has(word)) return this.entry(word);
     const folded = fold(word);
-    const spelling = this.spellings.get(folded);
-    if (spelling === undefined) return this.entry(folded);
-    // The capitals of an entry such as "Good: Fine" belong to its word.
-    const replacements = this.entry(spelling);
-    return spelling === spelling.toLowerCase() ? replacements : replacements.map((other) => other.toLowerCase());
+    const spellings = this.spellings.get(folded);
+    if (spellings === undefined) return noReplacements;
+    const own = this.entries.has(word) ? word : folded;
+    const ownReplacements = this.entries.get(own) ?? noReplacements;
+    const isNew = (other: string): boolean =>
+      !ownReplacements.some((known) => known.toUpperCase() === other.toUpperCase());
+    const lists = spellings.map((spelling) =>
+      spelling === own ? ownReplacements : withoutCapitals(spelling, this.entries.get(spelling) ?? []).filter(isNew),
+    );
+    return cleaned(own, lists.length === 1 ? lists[0] : lists.flat()).slice(0, this.most);
   }
 }
 

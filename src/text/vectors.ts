@@ -4,7 +4,7 @@ import { Resource } from "../engine/core.js";
 import { InputError } from "../errors.js";
 import { streamLines } from "../io/text-file.js";
 import { noReplacements, type SynonymSource } from "./source.js";
-import { findWords, fold, type Word } from "./words.js";
+import { fold, isWord, type Word } from "./words.js";
 
 const mostDimensions = 4096;
 /** 2 GB of float32, in each thread. */
@@ -18,7 +18,7 @@ const powersOfTen = Array.from({ length: mostDigits + 1 }, (_, power) => Number(
 
 /**
  * Reads the numbers from `start` on into `row`, and returns how many there are, or -1 if one is not a finite number.
- * Plain decimals are read in place: a file holds tens of millions, and splitting lines takes five times as long.
+ * Plain decimals are read in place: a file holds tens of millions, too many to make a string of each.
  */
 function readNumbers(line: string, start: number, row: Float32Array): number {
   let count = 0;
@@ -46,16 +46,6 @@ function readNumbers(line: string, start: number, row: Float32Array): number {
   return count;
 }
 
-/** Punctuation and markers such as `<unk>` have vectors too, but are no replacements. */
-function isWord(token: string): boolean {
-  return (
-    /\p{L}/u.test(token) &&
-    findWords(token, () => true)
-      .map(({ word }) => word)
-      .join("") === token
-  );
-}
-
 /** Each word's vector, under its folded spelling. Files put the commonest spelling first, and that one is kept. */
 async function* readVectors(path: string): AsyncGenerator<[word: string, vector: Float32Array]> {
   const seen = new Set<string>();
@@ -67,7 +57,8 @@ async function* readVectors(path: string): AsyncGenerator<[word: string, vector:
     const line = untrimmed.trim();
     const isHeader = dimensions === 0 && /^\d+ \d+$/.test(line);
     const [token] = line.split(/[ \t]/, 1);
-    if (isHeader || !isWord(token) || seen.has(fold(token))) continue;
+    // Punctuation, numbers and markers such as `<unk>` have vectors too, but are no replacements.
+    if (isHeader || !/\p{L}/u.test(token) || !isWord(token) || seen.has(fold(token))) continue;
     const count = readNumbers(line, token.length, row);
     dimensions ||= count;
     const place = `${path}, line ${lineNumber}`;

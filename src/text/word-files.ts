@@ -3,9 +3,10 @@ import { readDelimited } from "../io/delimited.js";
 import { readText, streamLines, streamText } from "../io/text-file.js";
 
 const limits = { mostBytes: 256 * 2 ** 20 };
+/** No word of the first kind is a synonym of one of the second, so a row of data is never taken for the header. */
 const wordHeading = /^(?:words?|terms?|tokens?|keys?|source|original|headword|lemma|from|word ?_?1)$/i;
 const synonymHeading =
-  /^(?:synonym|replacement|substitut(?:e|ion)|alternative|candidate|neighbou?r|target|to|word)s?[ _]?\d*$/i;
+  /^(?:syn(?:onym)?|replacement|substitut(?:e|ion)|alternative|candidate|neighbou?r|target|to|word ?_?2)s?[ _]?\d*$/i;
 /** A word and two or more numbers, or word2vec's first line: the counts of words and dimensions. */
 const vectorLine = /^(?:\d+ \d+|[^\s,;]+(?:[ \t]+[-+]?[\d.]+(?:e[-+]?\d+)?){2}(?:[ \t][-+\d.e \t]*)?|, [-+\d.e ]+)$/i;
 const isNumber = (cell: string): boolean => /^[-+]?\d*\.\d+$/.test(cell);
@@ -64,14 +65,16 @@ async function* readEntries(path: string): AsyncGenerator<[word: string, synonym
       if (header.length > 0) continue;
     }
     const names = header;
-    const listed = cells.filter((_, column) => column !== wordColumn && synonymHeading.test(names[column] || "word"));
+    const listed = cells.filter((_, column) =>
+      names[column] ? synonymHeading.test(names[column]) : column > wordColumn,
+    );
     yield [cells[wordColumn]?.trim() ?? "", listed.flatMap(itemsOf)];
   }
 }
 
 /** A JSON, CSV or TSV table, told apart by content. `TableSource` checks what comes back. */
 export async function readTable(path: string): Promise<unknown> {
-  if (/^[{[]/.test(await opening(path))) return readJson(path);
+  if (/\.json$/i.test(path) || /^[{[]/.test(await opening(path))) return readJson(path);
   const table = new Map<string, string[]>();
   for await (const [word, synonyms] of readEntries(path)) {
     const known = table.get(word) ?? [];

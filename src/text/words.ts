@@ -68,6 +68,12 @@ export function findWords(text: string, isWhole: (word: string) => boolean): Wor
   return words;
 }
 
+/** Whether a text could hold this as one word, or as a run of them in a script without spaces. */
+export function isWord(token: string): boolean {
+  const words = findWords(token, () => true).map(({ word }) => word);
+  return token !== "" && words.join("") === token;
+}
+
 function capitalise(word: string): string {
   return word.replace(/^./u, (first) => first.toUpperCase());
 }

@@ -132,8 +132,11 @@ describe("options", () => {
   });
 
   test("an exported table gives the same spaces", async () => {
-    const options: SpaceOptions = { synonyms: { ...synonyms, America: ["USA"] }, exclude: [["good", "great"]] };
-    const text = "Good GOOD good film's America america";
+    const options: SpaceOptions = {
+      synonyms: { ...synonyms, America: ["USA"], big: ["XL", "größer"] },
+      exclude: [["good", "great"]],
+    };
+    const text = "Good GOOD good film's America america big Big BIG";
     const used = new UsedSynonyms();
     used.add((await openSynonyms(options)).spaceOf({ text }));
     const exported = saved("used.json", used.format());
@@ -149,6 +152,7 @@ describe("table files", () => {
     ["c.csv", "id,synonym,word,similarity\n1,fine,good,0.9\n2,great,good,0.8\n3,movie,film,1\n"],
     ["d.csv", `word,synonyms\ngood,"['fine', 'great']"\nfilm,['movie']\n`],
     ["e.csv", "good, fine, 0.9\ngood, great, 0.8\nfilm, movie, 0.7"],
+    ["f.csv", ",word,syn1,syn2\n0,good,fine,great\n1,film,movie,\n"],
     ["a.tsv", Buffer.from("\ufeffgood\tfine|great\nfilm\tmovie\n", "utf16le")],
   ])("%s reads as the clean table does", async (name, content) => {
     const opened = await openSynonyms({ synonyms: saved(name, content) });
@@ -160,6 +164,7 @@ describe("table files", () => {
     ["{}", /is empty/],
     ['{"good": [], "a": ["a"]}', /is empty/],
     ["word,synonym\n", /is empty/],
+    ['// mine\n{"good": ["fine", "great"]}', /is empty/],
     ['{"good": [', /not valid JSON/],
     ['["good"]', /must be an object/],
     ['{"good": "fine"}', /"good" must be a list/],
@@ -169,6 +174,12 @@ describe("table files", () => {
     const opening = openSynonyms({ synonyms: saved("bad.txt", content) });
     await expect(opening).rejects.toThrow(InputError);
     await expect(opening).rejects.toThrow(message);
+  });
+
+  test("rows of one word add up in any letter case, and a row of data is no header", async () => {
+    const path = saved("cases.csv", "Good,Fine\ngood,great\nterm,word\nGOOD,GREAT\n");
+    const lists = (await slotsOf({ synonyms: path }, "good Good term")).map((slot) => slot.replacements);
+    expect(lists).toEqual([["fine", "great"], ["Fine", "Great"], ["word"]]);
   });
 
   test("a missing file is named", async () => {
