@@ -30,7 +30,8 @@ const Operation choose("cuda.choose", [](Core&, const Record& arguments) {
 }  // namespace
 
 DeviceChoice::DeviceChoice(const Record& arguments)
-    : automatic(arguments.has("device") && arguments.text("device") == "auto"),
+    : enumerates(arguments.has("enumerates") && arguments.flag("enumerates")),
+      automatic(arguments.has("device") && arguments.text("device") == "auto"),
       device(automatic ? nullptr : deviceFrom(arguments)) {}
 
 Device* DeviceChoice::forWork(double cpuSeconds) const {

@@ -11,11 +11,14 @@ class DeviceChoice {
   explicit DeviceChoice(const Record& arguments);
 
   bool mayUseDevice() const { return automatic || device != nullptr; }
+  // With the flag `enumerates`, for checks and timings, the device that takes every level.
+  Device* forEveryLevel() const { return enumerates ? device : nullptr; }
 
   // The device for work that would take one core about this long, or null for the CPU.
   Device* forWork(double cpuSeconds) const;
 
  private:
+  bool enumerates;
   bool automatic;
   Device* device;
 };

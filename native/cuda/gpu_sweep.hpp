@@ -1,7 +1,7 @@
 // Enumerates a level on a device. Only a range of ranks goes there, and only a summary and the suspects come back.
 #pragma once
 
-#include "cuda/device.hpp"
+#include "cuda/launch.hpp"
 #include "radius/enumerating_sweep.hpp"
 #include "radius/margin_parts.hpp"
 
@@ -21,6 +21,12 @@ struct RankRange {
   TokenLayout layout;
   uint64_t first;
   int rows;
+
+  // The batch may start and end inside a chunk, so some places in those have no row.
+  int chunks() const { return blocksFor(static_cast<int>(first % chunkRanks) + rows, chunkRanks); }
+  TEXTCERT_HOST_DEVICE int rowOf(int chunk, int place) const {
+    return chunk * chunkRanks + place - static_cast<int>(first % chunkRanks);
+  }
 };
 
 class GpuSweep : public EnumeratingSweep {
@@ -34,7 +40,7 @@ class GpuSweep : public EnumeratingSweep {
   // What a model's kernels need to know of it, and how much they ask of a device.
   struct Model {
     const TokenSpace& space;
-    const std::vector<float>& offsets;
+    std::vector<float> offsets;
     int parts;
     double bytesPerRow;
     // Rows that keep a large GPU busy for a few milliseconds.

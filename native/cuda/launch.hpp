@@ -70,7 +70,7 @@ class EmulatedBlock {
   void* memory;
 };
 
-// Both return the value that was there before.
+// Each returns the value that was there before.
 template <class Integer>
 TEXTCERT_HOST_DEVICE Integer addAtomically(Integer* total, Integer value) {
 #if defined(__CUDA_ARCH__)
@@ -86,6 +86,15 @@ TEXTCERT_HOST_DEVICE Integer lowerAtomically(Integer* least, Integer value) {
   return atomicMin(least, value);
 #else
   return std::exchange(*least, std::min(*least, value));
+#endif
+}
+
+template <class Integer>
+TEXTCERT_HOST_DEVICE Integer raiseAtomically(Integer* greatest, Integer value) {
+#if defined(__CUDA_ARCH__)
+  return atomicMax(greatest, value);
+#else
+  return std::exchange(*greatest, std::max(*greatest, value));
 #endif
 }
 

@@ -50,9 +50,7 @@ struct PlanLstm {
     int leader;
   };
 
-  // A block has the part of one chunk that lies in the batch.
-  TEXTCERT_HOST_DEVICE int skipped() const { return static_cast<int>(range.first % chunkRanks); }
-  Grid grid() const { return {blocksFor(skipped() + range.rows, chunkRanks), mostThreads, sizeof(Shared)}; }
+  Grid grid() const { return {range.chunks(), mostThreads, sizeof(Shared)}; }
 
   template <class Block>
   TEXTCERT_HOST_DEVICE void run(const Block& block) const {
@@ -64,7 +62,7 @@ struct PlanLstm {
       });
     };
     block.each([&](int thread) {
-      const int row = block.index() * chunkRanks + thread - skipped();
+      const int row = range.rowOf(block.index(), thread);
       rows[thread] = {row, row >= 0 && row < range.rows, {}, thread};
     });
     eachRow([&](int thread, Row& own) { shared.lengths[thread] = writeInput(own); });

@@ -96,7 +96,7 @@ struct ReadLstm : LstmPass {
       }
     });
     block.each([&](int thread) { start(tile, thread, owns[thread]); });
-    for (int step = 0, steps = -tile.shared.steps; step < steps; ++step) {
+    for (int step = 0, steps = tile.shared.steps; step < steps; ++step) {
       block.each([&](int thread) {
         for (int row = thread; row < tileRows(); row += block.threads()) fetchToken(tile, row, step + 1);
         if (step < owns[thread].steps) advance(tile, step, owns[thread]);
@@ -147,7 +147,7 @@ struct ReadLstm : LstmPass {
       own.pooled[row] = leaves ? stem[lstm::pooledPart * units] : lstm::emptyPool(pooling);
       own.steps = std::max(own.steps, tile.shared.jobs[own.firstRow + row].steps);
     }
-    if (own.unit == 0) lowerAtomically(&tile.shared.steps, -own.steps);
+    if (own.unit == 0) raiseAtomically(&tile.shared.steps, own.steps);
   }
 
   TEXTCERT_HOST_DEVICE void advance(const Tile& tile, int step, Own& own) const {

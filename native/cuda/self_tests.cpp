@@ -19,5 +19,9 @@ const SelfTest wideLstm("the wide LSTM kernel", [](Device& device) {
   return agreesWithCpu(device, sampleLstm(2, 385, {0}, "mean", 2), {3, 2, 2});
 });
 
+const SelfTest cnn("the CNN kernels", [](Device& device) {
+  return agreesWithCpu(device, sampleCnn(8, 40, {2, 3}, 0, 3), {12, 8, 5, true});
+});
+
 }  // namespace
 }  // namespace textcert::cuda

@@ -7,9 +7,11 @@
 #define TEXTCERT_HOST_DEVICE
 #endif
 
-// Goes before a loop of fixed length over an array that must stay in registers.
+// Goes before a loop of fixed length over an array that must stay in registers, or one too short to unroll.
 #if defined(__CUDA_ARCH__)
 #define TEXTCERT_UNROLL _Pragma("unroll")
+#define TEXTCERT_NO_UNROLL _Pragma("unroll 1")
 #else
 #define TEXTCERT_UNROLL
+#define TEXTCERT_NO_UNROLL
 #endif

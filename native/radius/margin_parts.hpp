@@ -25,8 +25,9 @@ struct MarginParts {
   TEXTCERT_HOST_DEVICE float least(int row) const {
     float least = INFINITY;
     for (int rival = 0; rival < rivals; ++rival) {
-      float margin = offsets[rival];
+      float margin = 0;
       for (int part = 0; part < parts; ++part) margin += at(part, rival, row);
+      margin += offsets[rival];
       if (margin - margin != 0) return NAN;
       least = margin < least ? margin : least;
     }

@@ -14,6 +14,16 @@ int sizeOf(std::span<const int32_t> tokens) {
 
 }  // namespace
 
+std::vector<float> embed(std::span<const float> embedding, size_t dimensions, TokenRun tokens) {
+  std::vector<float> embedded;
+  embedded.reserve(tokens.size() * dimensions);
+  for (const size_t token : tokens) {
+    const auto row = embedding.subspan(token * dimensions, dimensions);
+    embedded.insert(embedded.end(), row.begin(), row.end());
+  }
+  return embedded;
+}
+
 TokenSpace::TokenSpace(const Record& arguments, int vocabulary)
     : SwapSpace(arguments),
       tokens(arguments.integers("tokens", 0, vocabulary - 1)),

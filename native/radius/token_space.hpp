@@ -7,6 +7,9 @@ namespace textcert {
 
 using Tokens = std::vector<int32_t>;
 
+// The tokens' rows of an embedding, one after another.
+std::vector<float> embed(std::span<const float> embedding, size_t dimensions, TokenRun tokens);
+
 class TokenSpace : public SwapSpace {
  public:
   TokenSpace(const Record& arguments, int vocabulary);

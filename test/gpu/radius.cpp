@@ -5,7 +5,7 @@
 
 #include "check.hpp"
 #include "cuda/sample_problem.hpp"
-#include "radius/enumerating_sweep.hpp"
+#include "radius/ranks.hpp"
 
 using namespace textcert;
 using namespace textcert::cuda;
@@ -31,7 +31,9 @@ void checkShapes(Device& device) {
     const bool holds = agrees(device, sampleLstm(4, units, {0}, "mean", 19), {5, 3, 5, true}, 2);
     check::expect(holds, "LSTM, " + std::to_string(units) + " units");
   }
-  // CNN
+  checkNetwork(device, "CNN, the paper's shape", sampleCnn(16, 150, {3, 4, 5}, 0, 2));
+  checkNetwork(device, "CNN, padded, seven classes", sampleCnn(5, 10, {1, 2, 7}, 2, 7));
+  checkNetwork(device, "CNN, 64 wide", sampleCnn(3, 33, {64}, 40, 3));
 }
 
 void checkThreads(Device& device) {
@@ -45,16 +47,44 @@ void checkThreads(Device& device) {
   check::expect(agreed == 4, "four texts at once, each on a stream of its own");
 }
 
-// Candidates a second, the making of the sweep included.
-template <class MakeSweep>
-double rateOf(MakeSweep makeSweep) {
-  int64_t work = 0;
+// Candidates a second over a whole level, the making of the sweep and its tables included.
+double gpuRate(Scorer& scorer, int level) {
   const double seconds = check::secondsFor([&] {
-    const std::unique_ptr<Sweep> sweep = makeSweep();
+    const std::unique_ptr<Sweep> sweep = scorer.sweep(level, {}, {});
     Candidates suspects;
-    for (work = 0; !sweep->finished();) work += sweep->advance(suspects, INT32_MAX);
+    while (!sweep->finished()) sweep->advance(suspects, INT32_MAX);
   });
-  return static_cast<double>(work) / seconds;
+  return static_cast<double>(RankTable(scorer.space(), level, {}).size()) / seconds;
+}
+
+// The CPU's CNN scorer is at its quickest when a candidate is followed by every other choice for its last swap.
+Candidates byLastSwap(const SwapSpace& space, int level, size_t count) {
+  const RankTable stems(space, level - 1, {});
+  Candidates all;
+  for (uint64_t turn = 0; all.ends.size() < count; ++turn) {
+    constexpr uint64_t prime = 1000003;
+    Candidates stem;
+    stems.add(turn * prime % stems.size(), stem);
+    for (int swap = space.endSwap(space.slotOf(stem.swaps.back())); swap < space.swaps(); ++swap) {
+      stem.swaps.resize(level);
+      stem.swaps.back() = swap;
+      all.add(stem.swaps);
+    }
+  }
+  return all;
+}
+
+// The same for one core, on an even sample of the level, in the better of two orders.
+double cpuRate(Scorer& scorer, int level) {
+  constexpr size_t count = 40000;
+  const RankTable shard(scorer.space(), level,
+                        {0, static_cast<int>(1 + RankTable(scorer.space(), level, {}).size() / count)});
+  Candidates byRank;
+  for (uint64_t position = 0; position < shard.size(); ++position) shard.add(position, byRank);
+  const auto rateOf = [&](const Candidates& sample) {
+    return sample.size() / check::secondsFor([&] { scorer.score(sample); });
+  };
+  return std::max(rateOf(byRank), rateOf(byLastSwap(scorer.space(), level, count)));
 }
 
 void time(Device& device, const std::string& name, const SampleNetwork& network, const SampleText& text, int level) {
@@ -63,12 +93,8 @@ void time(Device& device, const std::string& name, const SampleNetwork& network,
   const std::string what = name + " candidates, " + std::to_string(text.tokens) + " tokens, " +
                            std::to_string(text.slots) + " x " + std::to_string(text.swapsPerSlot) + " swaps, level " +
                            std::to_string(level);
-  check::reportRate(what, "gpu", rateOf([&] { return scorer->sweep(level, {}, {}); }));
-  // One shard of many is an even sample of the level.
-  constexpr uint64_t cpuCandidates = 60000;
-  const Shard sample{0, static_cast<int>(1 + RankTable(scorer->space(), level, {}).size() / cpuCandidates)};
-  const auto onCpu = [&] { return std::make_unique<EnumeratingSweep>(*scorer, level, sample); };
-  check::reportRate(what, "cpu", rateOf(onCpu));
+  check::reportRate(what, "gpu", gpuRate(*scorer, level));
+  check::reportRate(what, "cpu", cpuRate(*scorer, level));
 }
 
 // The shapes of the TextVerifier paper's models.
@@ -77,7 +103,10 @@ void timeLevels(Device& device) {
   time(device, "LSTM", lstm, {50, 25, 20}, 2);
   time(device, "LSTM", lstm, {20, 10, 20}, 3);
   time(device, "LSTM", lstm, {50, 25, 8}, 3);
-  // CNN
+  const SampleNetwork cnn = sampleCnn(100, 150, {3, 4, 5}, 0, 2);
+  time(device, "CNN", cnn, {20, 10, 50}, 3);
+  time(device, "CNN", cnn, {50, 25, 20}, 3);
+  time(device, "CNN", cnn, {50, 25, 8}, 4);
 }
 
 }  // namespace

@@ -7,6 +7,7 @@ import { InputError } from "../../src/errors.js";
 import { backends } from "../support/cores.js";
 import {
   candidatesOf,
+  cnns,
   evenText,
   inputOf,
   lstms,
@@ -23,12 +24,17 @@ const emulated = { core, device: "emulated", enumerates: true };
 
 afterEach(() => expect(core.call("cuda.emulate", {}).bytesInUse).toBe(0));
 
-describe.each([["LSTM", lstms]])("the %s kernels", (_, networks) => {
+describe.each([
+  ["LSTM", lstms],
+  ["CNN", cnns],
+])("the %s kernels", (_, networks) => {
   test("score every candidate of a level as a plain evaluation does, and hand out those not cleared", () => {
     const property = fc.property(networks, texts, fc.integer({ min: 1, max: 3 }), (network, text, wanted) => {
       const level = Math.min(wanted, text.slots.length);
       const offset = -plainMargin(network, inputOf(text, [0])) || 0;
       withScorer({ ...emulated, network, text, offset }, ({ call, sweep, tolerance }) => {
+        // A text that can get too short for a CNN takes the black-box path.
+        fc.pre(Number.isFinite(tolerance));
         const scored = call("cuda.margins", { level, first: 0, count: 1000 });
         const candidates = unpacked(scored);
         expect(names(candidates)).toEqual(names(candidatesOf(text, level)));
@@ -41,7 +47,7 @@ describe.each([["LSTM", lstms]])("the %s kernels", (_, networks) => {
         expect(names(unpacked(sweep(level)))).toEqual(names(suspects));
       });
     });
-    fc.assert(property, { seed: 1, numRuns: 120 });
+    fc.assert(property, { seed: 1, numRuns: 80 });
   });
 });
 

@@ -53,18 +53,13 @@ void Network::arrange(const Convolution& convolution, const Group& group) {
   }
 }
 
-std::shared_ptr<Scorer> Network::bind(TokenSpace space, const Rivals& rivals, const Record&) {
-  return std::make_shared<CnnScorer>(shared_from_this(), std::move(space), rivals);
+std::shared_ptr<Scorer> Network::bind(TokenSpace space, const Rivals& rivals, const Record& arguments) {
+  return std::make_shared<CnnScorer>(shared_from_this(), std::move(space), rivals, cuda::DeviceChoice(arguments));
 }
 
 void Network::stamp(std::span<const int32_t> tokens, float* stamps) const {
   const int dimensions = weights.dimensions;
-  std::vector<float> embedded;
-  embedded.reserve(tokens.size() * dimensions);
-  for (const size_t token : tokens) {
-    const auto row = weights.embedding.begin() + token * dimensions;
-    embedded.insert(embedded.end(), row, row + dimensions);
-  }
+  const std::vector<float> embedded = embed(weights.embedding, dimensions, tokens);
   for (int cell = 0; cell < layout.stampSize && !tokens.empty(); cell += blockColumns) {
     multiply({.left = {embedded.data(), dimensions},
               .right = {&stampWeights[static_cast<size_t>(cell) * dimensions], blockColumns},

@@ -26,15 +26,21 @@ TEXTCERT_PRIMITIVE Floats poolOutside(const cnn::Group& group, const float* map,
   return after;
 }
 
+// Raises `pooled` by the windows over `position` once `change` is stamped there. `windows` starts at that row.
+TEXTCERT_PRIMITIVE Floats poolChangedWindows(const cnn::Group& group, const float* windows, int windowStride,
+                                             Floats pooled, int tokens, const float* change, int position) {
+  const int firstRow = std::max(0, group.skippedBefore - position);
+  const int endRow = std::min(group.width, group.endRow(tokens) - position);
+  TEXTCERT_NO_UNROLL
+  for (int row = firstRow; row < endRow; ++row) {
+    pooled = maximum(pooled, load(windows + row * windowStride) + load(change + row * group.columns));
+  }
+  return pooled;
+}
+
 // The pooled value once `change` is stamped at `position`.
 TEXTCERT_PRIMITIVE Floats poolAfterChange(const cnn::Group& group, const float* map, const float* outside, int tokens,
                                           const float* change, int position) {
-  const size_t stride = group.columns;
-  const int firstRow = position > group.skippedBefore ? position : group.skippedBefore;
-  const int endRow = position + group.width < group.endRow(tokens) ? position + group.width : group.endRow(tokens);
-  Floats pooled = load(outside + position * stride);
-  for (int row = firstRow; row < endRow; ++row) {
-    pooled = maximum(pooled, load(map + row * stride) + load(change + (row - position) * stride));
-  }
-  return pooled;
+  const size_t offset = static_cast<size_t>(position) * group.columns;
+  return poolChangedWindows(group, map + offset, group.columns, load(outside + offset), tokens, change, position);
 }

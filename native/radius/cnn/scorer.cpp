@@ -2,6 +2,7 @@
 
 #include <iterator>
 
+#include "cuda/cnn_sweep.hpp"
 #include "radius/cnn/branch_and_bound.hpp"
 
 #define TEXTCERT_KERNELS "radius/cnn/scorer.inl"
@@ -9,8 +10,9 @@
 
 namespace textcert::cnn {
 
-CnnScorer::CnnScorer(std::shared_ptr<Network> network, TokenSpace space, const Rivals& rivals)
-    : tables(std::move(network), std::move(space), rivals), relaxations(rivals.count) {
+CnnScorer::CnnScorer(std::shared_ptr<Network> network, TokenSpace space, const Rivals& rivals,
+                     cuda::DeviceChoice device)
+    : tables(std::move(network), std::move(space), rivals), relaxations(rivals.count), device(device) {
   if (!std::isfinite(tables.tolerance)) return;
   base.outside.resize(static_cast<size_t>(tables.mapRows) * tables.layout.columns);
   base.pooled.resize(tables.layout.columns);
@@ -76,7 +78,9 @@ float CnnScorer::marginOf(const float* pooled) const {
 }
 
 std::unique_ptr<Sweep> CnnScorer::sweep(int level, Shard shard, std::span<const float>) {
-  return branchAndBound(*this, level, shard);
+  require(std::isfinite(tables.tolerance), "this text must take the black-box path");
+  if (cuda::Device* gpu = device.forEveryLevel()) return cuda::enumerateCnn(*gpu, *this, level, shard);
+  return cuda::boundOrEnumerate(branchAndBound(*this, level, shard), device, *this, level, shard);
 }
 
 }  // namespace textcert::cnn

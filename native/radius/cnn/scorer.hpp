@@ -2,6 +2,7 @@
 // stamp, so callers gain by listing siblings together.
 #pragma once
 
+#include "cuda/device_choice.hpp"
 #include "radius/cnn/tables.hpp"
 
 namespace textcert::cnn {
@@ -19,13 +20,13 @@ class RivalRelaxation;
 
 class CnnScorer : public Scorer {
  public:
-  CnnScorer(std::shared_ptr<Network> network, TokenSpace space, const Rivals& rivals);
+  CnnScorer(std::shared_ptr<Network> network, TokenSpace space, const Rivals& rivals, cuda::DeviceChoice device);
 
   const SwapSpace& space() const override { return tables.space; }
   std::vector<float> score(const Candidates& candidates) override;
   float tolerance() const override { return tables.tolerance; }
   std::unique_ptr<Sweep> sweep(int level, Shard shard, std::span<const float> singleMargins) override;
-  bool sweepsLowerLevels() const override { return true; }
+  bool sweepsLowerLevels() const override { return device.forEveryLevel() == nullptr; }
   bool toleranceIsProven() const override { return true; }
 
   void rebase(Candidate candidate);
@@ -41,6 +42,7 @@ class CnnScorer : public Scorer {
   float marginOf(const float* pooled) const;
   int swapBeyondBase(Candidate candidate) const;
 
+  cuda::DeviceChoice device;
   Swaps baseSwaps;
   PooledMap base;
   AlignedVector<float> pooledAfterSwap;

@@ -85,11 +85,7 @@ double foldHead(Text& text, const Rivals& rivals, int rival) {
 
 Text::Text(std::shared_ptr<const Weights> givenWeights, TokenSpace givenSpace, const Rivals& rivals)
     : weights(std::move(givenWeights)), space(std::move(givenSpace)), offsets(rivals.count) {
-  std::vector<float> embedded;
-  for (const size_t token : space.renumber()) {
-    const float* vector = &weights->embedding[token * weights->dimensions];
-    embedded.insert(embedded.end(), vector, vector + weights->dimensions);
-  }
+  const std::vector<float> embedded = embed(weights->embedding, weights->dimensions, space.renumber());
   for (const Direction& direction : weights->directions) {
     projections.push_back(project(*weights, direction, embedded));
     marginWeights.emplace_back(static_cast<size_t>(weights->units) * padded(rivals.count));
