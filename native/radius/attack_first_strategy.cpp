@@ -5,6 +5,7 @@
 
 #include "radius/attacks/accumulating.hpp"
 #include "radius/attacks/beam.hpp"
+#include "radius/attacks/opening.hpp"
 #include "radius/level_proof.hpp"
 #include "radius/ranked_sweep.hpp"
 #include "radius/singles.hpp"
@@ -21,7 +22,11 @@ constexpr int gpuWorkPerCpuWork = 100;
 class AttackFirst : public Strategy {
  public:
   AttackFirst(const SearchProblem& problem, bool attackOnly)
-      : problem(problem), findings(problem.findings), attackOnly(attackOnly), singles(problem.space, findings) {}
+      : problem(problem),
+        findings(problem.findings),
+        attackOnly(attackOnly),
+        singles(problem.space, findings, problem.hasForecasts),
+        opening(this->problem, singles, attackOnly) {}
 
   Routine* next(int64_t work) override {
     const bool wasProof = running == proof.get();
@@ -37,17 +42,26 @@ class AttackFirst : public Strategy {
  private:
   Routine* choose() {
     if (problem.maxRadius == 0) return nullptr;
+    if (Routine* early = opening.next()) return early;
     if (!singles.finished()) return &singles;
     if (findings.safeRadius == 0) return openProof();
     if (!accumulating) {
       attackWork = 0;
+      beamWidth = opening.beamWidth();
       accumulating.emplace(problem.space, AccumulatingAttack::bestSingles(problem.space, findings));
     }
     if (!accumulating->finished()) return &*accumulating;
-    if (attackOnly) return openBeam();
+    if (attackOnly) return nextWhenAttacking();
     Routine* level = openProof();
     Routine* attack = attackIsDue(level != nullptr) ? openBeam() : nullptr;
     return attack != nullptr ? attack : level;
+  }
+
+  // In the core a proof is itself a good attack, and usually ends the search long before the beams would.
+  Routine* nextWhenAttacking() {
+    Routine* attack = openBeam();
+    Routine* level = attack != nullptr && problem.scorer != nullptr && proofWork < attackWork ? openProof() : nullptr;
+    return level != nullptr ? level : attack;
   }
 
   bool attackIsDue(bool hasLevel) const {
@@ -55,19 +69,21 @@ class AttackFirst : public Strategy {
     // In the core the greedy attack costs next to nothing, so it always runs to its end.
     if (problem.scorer != nullptr && (!beam || (beamWidth == 1 && !beam->finished()))) return true;
     if (!hasLevel) return false;
-    // The ranked sweep is itself the best attack on its own level.
-    if (problem.scorer == nullptr && findings.attackDistance == proof->level + 1) return false;
     const bool isEarly = attackWork < 4 * int64_t{problem.space.swaps()};
+    // The ranked sweep is itself the best attack on its own level, except that a forecast sees swaps in their context.
+    const bool isLastLevel = problem.scorer == nullptr && findings.attackDistance == proof->level + 1;
+    if (isLastLevel && !(isEarly && problem.hasForecasts)) return false;
     return attackWork * (isEarly ? 1 : proofWorkPerAttackWork) < proofWork;
   }
 
   Routine* openBeam() {
     constexpr int hostSwapsPerMember = 48;
     while (!beam || beam->finished()) {
-      if (beamWidth == widestBeam) return nullptr;
-      beamWidth = beam ? 4 * beamWidth : 1;
+      if (beamWidth >= widestBeam) return nullptr;
+      beamWidth = std::max(1, (problem.hasForecasts ? 2 : 4) * beamWidth);
       const int breadth = problem.scorer != nullptr ? problem.space.swaps() : hostSwapsPerMember * beamWidth;
-      beam.emplace(problem.space, findings, beamWidth, breadth);
+      beam.emplace(problem.space, findings, beamWidth, problem.hasForecasts ? guidedBreadth(beamWidth) : breadth,
+                   problem.hasForecasts);
     }
     return &*beam;
   }
@@ -116,6 +132,7 @@ class AttackFirst : public Strategy {
   bool attackOnly;
 
   Singles singles;
+  Opening opening;
   std::optional<AccumulatingAttack> accumulating;
   std::optional<BeamAttack> beam;
   int beamWidth = 0;

@@ -48,8 +48,10 @@ const Operation step("radius.step", [](Core& core, const Record& arguments) {
   if (arguments.has("attackDistance")) search->learnAttackDistance(arguments.integer("attackDistance", 1));
   if (arguments.has("margins")) {
     search->answer(arguments.finiteFloats("margins", search->question().size()));
+  } else if (arguments.has("forecast")) {
+    search->foresee(arguments);
   } else {
-    search->step();
+    search->step(arguments.has("room") ? arguments.integer("room", 1) : INT32_MAX);
   }
   Record results;
   results.setNumber("safeRadius", search->bounds().safeRadius).setNumber("completedLevel", search->completedLevel());
@@ -57,7 +59,7 @@ const Operation step("radius.step", [](Core& core, const Record& arguments) {
   results.setNumber("usedGpu", search->bounds().usedGpu);
   if (!search->question().empty()) {
     results.set("swaps", search->question().swaps).set("ends", search->question().ends);
-    results.set("estimates", search->estimates());
+    results.set("estimates", search->estimates()).setNumber("wantsForecast", search->wantsForecast());
   }
   return results;
 });

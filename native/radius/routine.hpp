@@ -40,6 +40,11 @@ class Routine {
   virtual bool finished() const = 0;
   // Whether only the user's model may score its batches.
   virtual bool needsHost() const { return false; }
+
+  // Whether the batch in hand is one candidate, for which the host is to forecast instead of scoring it.
+  virtual bool wantsForecast() const { return false; }
+  // Receives a guess at how each swap would change that candidate's margin. It may order swaps, but never clears one.
+  virtual void foresee(std::span<const float> /*changes*/) {}
 };
 
 // A routine that works through lists, choosing each list from the margins of the one before.

@@ -25,7 +25,13 @@ Search::Search(const Record& arguments, std::shared_ptr<Scorer> givenScorer)
   require(space.slots() > 0, "the space has no slots");
   findings.safeRadius = arguments.integer("safeRadius", 0, space.slots());
   findings.singleMargins.assign(space.swaps(), INFINITY);
-  const SearchProblem problem{space, scorer.get(), findings, arguments.integer("maxRadius", 0), shardOf(arguments)};
+  const SearchProblem problem{space,
+                              scorer.get(),
+                              findings,
+                              arguments.integer("maxRadius", 0),
+                              shardOf(arguments),
+                              hostBatch,
+                              !scorer && arguments.has("hasForecasts") && arguments.flag("hasForecasts")};
   require(!followsPaper || (!scorer && problem.shard.count == 1), "the paper's strategy takes no scorer or shards");
   strategy = followsPaper ? paperStrategy(problem) : attackFirstStrategy(problem, arguments.flag("attackOnly"));
 }
@@ -34,13 +40,13 @@ void Search::learnAttackDistance(int distance) {
   findings.attackDistance = std::min(findings.attackDistance, distance);
 }
 
-void Search::step() {
+void Search::step(int room) {
   require(batch.empty(), "the last batch has not been answered");
   running = ended ? nullptr : nextRoutine();
   ended = running == nullptr;
   if (ended) return;
   const bool byHost = !scorer || running->needsHost();
-  work += running->propose(batch, byHost ? hostBatch : scorerBatch);
+  work += running->propose(batch, byHost ? std::min(hostBatch, room) : scorerBatch);
   if (batch.empty()) return absorb({}, byHost);
   if (byHost) return;
   std::vector<float> margins = scorer->score(batch);
@@ -51,8 +57,16 @@ void Search::step() {
 }
 
 void Search::answer(std::span<const float> margins) {
+  require(!wantsForecast(), "give a forecast");
   require(!batch.empty() && static_cast<int>(margins.size()) == batch.size(), "give one margin for each candidate");
   absorb(margins, true);
+}
+
+void Search::foresee(const Record& arguments) {
+  require(wantsForecast(), "no forecast was asked for");
+  running->foresee(arguments.finiteFloats("forecast", space.swaps()));
+  batch.clear();
+  ++work;
 }
 
 // A new lead is trimmed and confirmed before the strategy goes on.

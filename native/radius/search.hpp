@@ -14,8 +14,12 @@ class Search : public Resource {
   Search(const Record& arguments, std::shared_ptr<Scorer> scorer);
 
   // Runs one batch. If `question` is then not empty, the host must `answer` it before the next step.
-  void step();
+  // The question then holds about `room` candidates at most.
+  void step(int room);
   void answer(std::span<const float> margins);
+  // Takes the place of `answer` when the question wants a forecast.
+  void foresee(const Record& arguments);
+  bool wantsForecast() const { return !batch.empty() && running->wantsForecast(); }
   // Another shard has a confirmed attack.
   void learnAttackDistance(int distance);
 

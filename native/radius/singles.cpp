@@ -4,11 +4,21 @@
 
 namespace textcert {
 
-Singles::Singles(const SwapSpace& space, Findings& findings) : space(space), findings(findings) {
+Singles::Singles(const SwapSpace& space, Findings& findings, bool hasForecasts)
+    : space(space), findings(findings), hasForecasts(hasForecasts) {
+  if (hasForecasts) return;
   for (int slot = 0; slot < space.slots(); ++slot) queue.push_back(space.firstSwap(slot));
 }
 
+void Singles::foresee(std::span<const float> changes) {
+  queue = ascendingOrder(changes);
+}
+
 int64_t Singles::propose(Candidates& batch, int wanted) {
+  if (wantsForecast()) batch.add({});
+  // A flip is usually among the first few of a forecast, so its batches start small.
+  constexpr int firstBatch = 3;
+  if (hasForecasts) wanted = std::min(wanted, scored + firstBatch);
   const int count = std::min(wanted, static_cast<int>(queue.size()) - scored);
   for (int index = scored; index < scored + count; ++index) batch.add({&queue[index], 1});
   return 0;
@@ -17,7 +27,7 @@ int64_t Singles::propose(Candidates& batch, int wanted) {
 void Singles::observe(const Candidates& batch, std::span<const float> margins) {
   for (int index = 0; index < batch.size(); ++index) findings.singleMargins[batch[index][0]] = margins[index];
   scored += batch.size();
-  if (scored == space.slots()) queueRemainingSwaps();
+  if (!hasForecasts && scored == space.slots()) queueRemainingSwaps();
 }
 
 void Singles::queueRemainingSwaps() {

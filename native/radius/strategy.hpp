@@ -15,6 +15,9 @@ struct SearchProblem {
   Findings& findings;
   int maxRadius;
   Shard shard;
+  int hostBatch;
+  // Whether the host can forecast. See Routine::foresee.
+  bool hasForecasts;
 
   // The highest level that is still worth proving.
   int lastLevel() const { return std::min({maxRadius, space.slots(), findings.attackDistance - 1}); }

@@ -41,6 +41,9 @@ export type TokenLayout = {
   readonly padsLeft: boolean;
 };
 
+/** From a text's scores, the weight of each output in the margin that matters. */
+export type Direction = (scores: Scores) => Float32Array;
+
 /** A classifier's view of one text and its space. */
 export interface PreparedText {
   /** The space without the replacements that never change the model's input, or always change it as another does. */
@@ -51,6 +54,8 @@ export interface PreparedText {
   readonly batchSize: number;
   /** The same scores as `Classifier.score` gives the final strings, without tokenizing each anew. */
   score(candidates: Candidates): Promise<Scores>;
+  /** A guess at how each swap would change the margin if it were added to `base`. It may order, but never clear. */
+  readonly forecast?: (base: Int32Array, direction: Direction) => Promise<Float32Array>;
 }
 
 export interface Classifier {

@@ -84,10 +84,16 @@ function guessScoreKind(rows: readonly Scores[], multiLabel: boolean): ModelInfo
   return rows.every(sumsToOne) ? "probability" : "logit";
 }
 
+/** Two closures over different weights have the same source, so their scores on the probes tell them apart. */
+function fingerprint(source: string, rows: readonly Scores[]): string {
+  const rounded = rows.flatMap((row) => Array.from(row, (score) => score.toPrecision(4)));
+  return createHash("sha256").update(source).update(rounded.join()).digest("hex");
+}
+
 export async function openFunction(
   score: ScoreFunction,
   { labels, multiLabel = false, scoreKind }: Omit<ModelOptions, "model">,
-  provenance: ModelInfo["provenance"] = { modelHash: createHash("sha256").update(String(score)).digest("hex") },
+  source = String(score),
 ): Promise<Classifier> {
   const texts = probeTexts.map((text) => ({ text }));
   const takesLoneTexts = await call(score, texts.slice(0, 1)).then(Boolean, () => false);
@@ -99,14 +105,14 @@ export async function openFunction(
     outputs,
     scoreKind: scoreKind ?? guessScoreKind(rows, multiLabel),
     multiLabel,
-    provenance: { ...provenance, runtime: "function", batched: !needsOneAtATime },
+    provenance: { modelHash: fingerprint(source, rows), runtime: "function", batched: !needsOneAtATime },
   };
   return new FunctionClassifier(info, score, needsOneAtATime ? 1 : batchSize);
 }
 
 /** The module may also export `labels`, `multiLabel` and `scoreKind`. The options win over them. */
 export async function openModule(path: string, options: ModelOptions): Promise<Classifier> {
-  const modelHash = await hashFile(path);
+  const source = await hashFile(path);
   const module = await import(pathToFileURL(path).href).catch((error) => {
     throw new InputError(`Cannot load the scorer module ${path}: ${messageOf(error)}`);
   });
@@ -116,5 +122,5 @@ export async function openModule(path: string, options: ModelOptions): Promise<C
   const { data, error } = exportsSchema.safeParse({ ...module });
   if (error) throw new InputError(`${path} has a wrong export: ${z.prettifyError(error)}`);
   const { labels = data.labels, multiLabel = data.multiLabel, scoreKind = data.scoreKind } = options;
-  return openFunction(module.default, { labels, multiLabel, scoreKind }, { modelHash });
+  return openFunction(module.default, { labels, multiLabel, scoreKind }, source);
 }

@@ -1,5 +1,6 @@
 import type { SubstitutionSpace, TextInput } from "../text/space.js";
 import type { Candidates, Classifier, ModelInfo, PreparedText, Scores } from "./classifier.js";
+import { forecastSwaps } from "./forecast.js";
 import type { TextNetwork } from "./networks.js";
 import type { TokenModel } from "./token-model.js";
 import type { Encoding } from "./tokenizer/frame.js";
@@ -31,6 +32,7 @@ export class TokenClassifier implements Classifier {
 
   prepare(space: SubstitutionSpace): PreparedText {
     const tokens = new TokenSpace(space, this.model.tokenizer, this.slots);
+    const { influence } = this.model;
     const encode = ({ swaps, ends }: Candidates): Encoding[] =>
       Array.from(ends, (end, index) => tokens.encode(swaps, index > 0 ? ends[index - 1] : 0, end));
     return {
@@ -38,6 +40,10 @@ export class TokenClassifier implements Classifier {
       truncated: tokens.unchanged.truncated,
       layout: tokens.layout(),
       batchSize: this.batchSize(tokens.unchanged.ids.length),
+      forecast:
+        influence && tokens.isSeparable
+          ? (base, direction) => forecastSwaps(tokens, influence, base, direction)
+          : undefined,
       score: (candidates) => this.run(encode(candidates)),
     };
   }

@@ -1,4 +1,4 @@
-import type { ModelInfo, Scores } from "./classifier.js";
+import type { Direction, ModelInfo, Scores } from "./classifier.js";
 import type { ModelConfig } from "./config.js";
 import type { TextNetwork } from "./networks.js";
 import type { SessionOptions } from "./runtime.js";
@@ -11,6 +11,15 @@ export interface OpenOptions extends SessionOptions, TokenizerOptions {
   readonly config: ModelConfig;
 }
 
+/** Pairs of a place in an input and a token that might stand there. */
+export interface Trials {
+  readonly places: readonly number[];
+  readonly words: readonly number[];
+}
+
+/** To first order, what each trial's token would add to the margin. */
+export type Influence = (input: Encoding, direction: Direction, trials: Trials) => Promise<Float32Array>;
+
 /** A model from tokens to scores, and its tokenizer. */
 export interface TokenModel {
   readonly tokenizer: TextTokenizer;
@@ -21,6 +30,7 @@ export interface TokenModel {
   readonly network?: TextNetwork;
   /** About how many multiplications each token of an input costs. */
   readonly costPerToken: number;
+  readonly influence?: Influence;
   /** The inputs may differ in length. */
   run(inputs: readonly Encoding[]): Promise<Scores>;
   close(): Promise<void>;

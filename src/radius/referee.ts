@@ -67,6 +67,20 @@ export class Referee {
     return margins;
   }
 
+  /** How each swap might move the margin against the rival that is nearest after `base`. The model must be able to. */
+  forecast(base: Int32Array): Promise<Float32Array> {
+    const { prepared, decision, label } = this.matter;
+    const { rivals, rivalWeights } = decision.rivals(label);
+    this.queries++;
+    return (prepared.forecast as NonNullable<PreparedText["forecast"]>)(base, (logits) => {
+      const rows = Array.from({ length: rivals }, (_, at) =>
+        rivalWeights.slice(at * logits.length, (at + 1) * logits.length),
+      );
+      const leads = rows.map((row) => row.reduce((lead, weight, output) => lead + weight * logits[output], 0));
+      return rows[Math.max(leads.indexOf(Math.min(...leads)), 0)];
+    });
+  }
+
   requireAgreement(estimate: number, margin: number, tolerance: number): void {
     const { decision, label } = this.matter;
     const clamp = (value: number): number => Math.max(-comparableMargin, Math.min(comparableMargin, value));

@@ -33,8 +33,11 @@ interface Step extends Partial<Candidates> {
   readonly work: number;
   readonly finished: number;
   readonly usedGpu: number;
+  readonly wantsForecast: number;
   readonly estimates: Float32Array;
 }
+
+type Answer = { readonly margins: Float32Array } | { readonly forecast: Float32Array };
 
 const unlimited = 2 ** 31 - 1;
 /** Suspects are scored one by one, so few go into a step. */
@@ -102,6 +105,7 @@ export class RadiusSearch {
       maxRadius: Math.min(options.maxRadius ?? unlimited, unlimited),
       safeRadius: this.safeRadius,
       hostBatch: scorer ? suspectsPerStep : prepared.batchSize,
+      hasForecasts: prepared.forecast !== undefined,
       scorerBatch: scorer?.batchSize ?? 1,
       shard: shard?.index ?? 0,
       shards: shard?.count ?? 1,
@@ -111,11 +115,11 @@ export class RadiusSearch {
   private async drive(search: Resource): Promise<RadiusResult["stoppedBy"]> {
     const { deadline, options, shard, report } = this.job;
     let reported: RadiusBounds | undefined;
-    let margins: Float32Array | undefined;
+    let answer: Answer | undefined;
     for (;;) {
       const ownDistance = this.referee.attack?.attackDistance ?? unlimited;
       const attackDistance = shard ? lowerTo(shard.attackDistance, ownDistance) : ownDistance;
-      const step = search.call<Step>("radius.step", { margins, attackDistance });
+      const step = search.call<Step>("radius.step", { ...answer, attackDistance, room: Math.max(this.room(), 1) });
       this.note(step);
       if (
         report &&
@@ -126,14 +130,27 @@ export class RadiusSearch {
       }
       if (step.finished) return options.attackOnly ? "attack-only" : "max-radius";
       if (deadline.reason) return deadline.reason;
-      if (step.work >= (options.budget ?? Number.POSITIVE_INFINITY)) return "budget";
-      margins = step.ends && (await deadline.within(this.answer(step as Step & Candidates)));
-      if (step.ends && !margins) return deadline.reason;
+      if (this.room() <= 0) return "budget";
+      answer = step.ends && (await deadline.within(this.answer(step as Step & Candidates)));
+      if (step.ends && !answer) return deadline.reason;
       await deadline.giveWay();
     }
   }
 
-  private answer(step: Step & Candidates): Promise<Float32Array> {
+  /** What is left of the budget. An attack's budget counts every query, with one kept back to confirm a flip. */
+  private room(): number {
+    const { options, scorer } = this.job;
+    if (options.budget === undefined) return unlimited;
+    return Math.min(options.budget - (options.attackOnly && !scorer ? this.referee.queries + 1 : this.work), unlimited);
+  }
+
+  private async answer(step: Step & Candidates): Promise<Answer> {
+    return step.wantsForecast
+      ? { forecast: await this.referee.forecast(step.swaps) }
+      : { margins: await this.marginsOf(step) };
+  }
+
+  private marginsOf(step: Step & Candidates): Promise<Float32Array> {
     const { scorer, options, decision, label } = this.job;
     if (scorer) return this.referee.checkEstimates(step, step.estimates, scorer.tolerance);
     if (options.strategy === "paper") return this.referee.scoreBatch(step, paperImportance(this.job));

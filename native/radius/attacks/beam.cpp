@@ -2,23 +2,46 @@
 
 #include <algorithm>
 
+#include "radius/order.hpp"
+
 namespace textcert {
 
-BeamAttack::BeamAttack(const SwapSpace& space, const Findings& findings, int width, int breadth)
-    : space(space), findings(findings), width(width), additions(findings.rankedSwaps()) {
+BeamAttack::BeamAttack(const SwapSpace& space, const Findings& findings, int width, int breadth, bool guided)
+    : space(space),
+      findings(findings),
+      width(width),
+      breadth(breadth),
+      guided(guided),
+      additions(findings.rankedSwaps()) {
   additions.resize(std::min(breadth, space.swaps()));
   for (const int32_t& swap : additions) offer({&swap, 1}, findings.singleMargins[swap]);
   descend();
+  if (guided) additions.clear();
 }
 
 bool BeamAttack::finished() const {
-  return succeeded || beam.empty() || static_cast<int>(beam.front().size()) + 1 >= findings.attackDistance;
+  if (succeeded || beam.empty()) return true;
+  const int size = static_cast<int>(beam.front().size());
+  return size == space.slots() || size + 1 >= findings.attackDistance;
+}
+
+std::vector<bool> BeamAttack::takenSlots() const {
+  std::vector<bool> taken(space.slots());
+  for (const int swap : beam[nextMember]) taken[space.slotOf(swap)] = true;
+  return taken;
+}
+
+void BeamAttack::foresee(std::span<const float> changes) {
+  const std::vector<bool> taken = takenSlots();
+  additions = ascendingOrder(changes);
+  std::erase_if(additions, [&](int swap) { return taken[space.slotOf(swap)]; });
+  additions.resize(std::min(breadth, additions.size()));
 }
 
 int64_t BeamAttack::propose(Candidates& batch, int wanted) {
   Swaps extended = beam[nextMember];
-  std::vector<bool> taken(space.slots());
-  for (const int swap : extended) taken[space.slotOf(swap)] = true;
+  if (wantsForecast()) batch.add(extended);
+  const std::vector<bool> taken = takenSlots();
   extended.push_back(0);
   for (; nextAddition < additions.size() && batch.size() < wanted; ++nextAddition) {
     extended.back() = additions[nextAddition];
@@ -32,6 +55,7 @@ void BeamAttack::observe(const Candidates& batch, std::span<const float> margins
   for (int index = 0; index < batch.size(); ++index) offer(batch[index], margins[index]);
   if (nextAddition < additions.size()) return;
   nextAddition = 0;
+  if (guided) additions.clear();
   if (++nextMember == beam.size()) descend();
 }
 

@@ -7,22 +7,33 @@
 
 namespace textcert {
 
+// A forecast puts the best extension near the top, so a guided beam tries few.
+inline int guidedBreadth(int width) {
+  return 2 + 3 * width;
+}
+
 class BeamAttack : public Routine {
  public:
-  // Only the `breadth` swaps that are most harmful alone are tried.
-  BeamAttack(const SwapSpace& space, const Findings& findings, int width, int breadth);
+  // Only the `breadth` swaps that are most harmful alone are tried. If `guided`, they are instead the most harmful
+  // in a forecast for each candidate.
+  BeamAttack(const SwapSpace& space, const Findings& findings, int width, int breadth, bool guided);
 
   int64_t propose(Candidates& batch, int wanted) override;
   void observe(const Candidates& batch, std::span<const float> margins) override;
   bool finished() const override;
+  bool wantsForecast() const override { return guided && additions.empty(); }
+  void foresee(std::span<const float> changes) override;
 
  private:
   void offer(Candidate candidate, float margin);
   void descend();
+  std::vector<bool> takenSlots() const;
 
   const SwapSpace& space;
   const Findings& findings;
   size_t width;
+  size_t breadth;
+  bool guided;
   Swaps additions;
   std::vector<Swaps> beam;
   std::set<std::pair<float, Swaps>> bestExtensions;

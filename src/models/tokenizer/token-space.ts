@@ -66,23 +66,46 @@ export class TokenSpace {
     }
   }
 
+  /** Whether each swap changes its own tokens and no others. */
+  get isSeparable(): boolean {
+    return this.placed !== undefined;
+  }
+
   /** The model's input for the candidate whose swaps are `swaps[from .. to]`. */
   encode(swaps: Int32Array, from: number, to: number): Encoding {
-    const { tokenizer, placed, table, sides } = this;
-    if (placed === undefined) {
-      const { text, pair } = table.apply(swaps.subarray(from, to));
-      const texts = pair === undefined ? [text] : [text, pair];
-      return tokenizer.frame.wrap(texts.map((each) => tokenizer.append(each, 0, each.length, [])));
+    if (this.isSeparable) return this.splice(this.sides, swaps, from, to);
+    const { tokenizer } = this;
+    const { text, pair } = this.table.apply(swaps.subarray(from, to));
+    const texts = pair === undefined ? [text] : [text, pair];
+    return tokenizer.frame.wrap(texts.map((each) => tokenizer.append(each, 0, each.length, [])));
+  }
+
+  /** For each slot of a separable space: where its word's tokens are in a candidate's input, and what may replace them. */
+  locate(swaps: Int32Array): { places: number[]; replacements: SlotTokens["tokens"] }[] {
+    // No token is negative, so such marks can be followed through the splicing and truncation.
+    const marked = this.sides.map((tokens) => tokens.slice());
+    const slots = (this.placed as Placed[]).map(({ side, start, tokens }, slot) => {
+      marked[side].fill(-1 - slot, start, start + tokens.original.length);
+      return { places: [] as number[], replacements: tokens.tokens };
+    });
+    for (const [place, id] of this.splice(marked, swaps, 0, swaps.length).ids.entries()) {
+      if (id < 0) slots[-1 - id].places.push(place);
     }
+    return slots;
+  }
+
+  private splice(sides: readonly number[][], swaps: Int32Array, from: number, to: number): Encoding {
+    const placed = this.placed as Placed[];
+    const { firstSwap } = this.table;
     const changed = sides.map((tokens) => tokens.slice());
     let slot = placed.length - 1;
     // From the right, so that a change of length moves no slot that is still to come.
     for (let index = to - 1; index >= from; index--) {
-      while (table.firstSwap[slot] > swaps[index]) slot--;
+      while (firstSwap[slot] > swaps[index]) slot--;
       const { side, start, tokens } = placed[slot];
-      changed[side].splice(start, tokens.original.length, ...tokens.tokens[swaps[index] - table.firstSwap[slot]]);
+      changed[side].splice(start, tokens.original.length, ...tokens.tokens[swaps[index] - firstSwap[slot]]);
     }
-    return tokenizer.frame.wrap(changed);
+    return this.tokenizer.frame.wrap(changed);
   }
 
   /** Undefined where a layout cannot describe every candidate. */

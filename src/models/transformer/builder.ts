@@ -4,7 +4,7 @@ import { InputError } from "../../errors.js";
 import { sizeOf } from "../onnx/graph.js";
 import { GraphWriter } from "../onnx/write.js";
 import { openSession, type Session, type SessionOptions } from "../runtime.js";
-import type { Architecture } from "./architectures.js";
+import type { Architecture, LayerNames } from "./architectures.js";
 import type { StoredTensor } from "./safetensors.js";
 
 export interface Checkpoint {
@@ -67,10 +67,19 @@ export class Builder extends GraphWriter {
     return this.node("Gemm", operands, { transB: 1 });
   }
 
-  normalize(name: string, input: string): string {
+  /** The normalised rows, and the reciprocal of each row's deviation. */
+  normalize(name: string, input: string): [output: string, scale: string] {
     const { width, epsilon } = this.architecture;
     const operands = [input, this.weight(`${name}.weight`, [width]), this.weight(`${name}.bias`, [width])];
-    return this.node("LayerNormalization", operands, { epsilon: { float: epsilon } });
+    const [output, , scale] = this.nodeWithOutputs("LayerNormalization", 3, operands, { epsilon: { float: epsilon } });
+    return [output, scale];
+  }
+
+  namesOf(layer: number): LayerNames {
+    const { names, layerPrefix } = this.architecture;
+    return Object.fromEntries(
+      Object.entries(names).map(([part, name]) => [part, `${layerPrefix}.${layer}.${name}`]) as string[][],
+    );
   }
 
   activate(input: string): string {

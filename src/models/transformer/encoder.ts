@@ -1,7 +1,7 @@
 // Runs a transformer straight from its safetensors weights.
 import { InputError, messageOf } from "../../errors.js";
 import type { ModelConfig } from "../config.js";
-import type { Session, SessionOptions } from "../runtime.js";
+import type { Session, SessionOptions, Tensor } from "../runtime.js";
 import type { Encoding } from "../tokenizer/frame.js";
 import { type Architecture, architectureOf } from "./architectures.js";
 import { type BatchInput, packBatch } from "./batch.js";
@@ -20,19 +20,20 @@ export async function readCheckpoint(path: string, config: ModelConfig): Promise
   return { path, architecture: architectureOf(config), tensors: await readSafetensors(path) };
 }
 
-/** The first output of a graph that `Forward` built. */
+/** Runs a graph that `Forward` built, for the named outputs or for all. */
 export async function runBatch(
   session: Session,
   architecture: Architecture,
   inputs: readonly Encoding[],
-): Promise<Float32Array> {
+  outputs?: readonly string[],
+): Promise<Record<string, Tensor<Float32Array>>> {
   if (inputs.some(({ ids }) => ids.length === 0)) throw new InputError("The text has no tokens for the model to read");
   const batch = packBatch(inputs, architecture);
   const feeds = Object.fromEntries(session.inputs.map(({ name }) => [name, batch[name as BatchInput]]));
-  const results = await session.run(feeds).catch((error) => {
+  const results = await session.run(feeds, outputs).catch((error) => {
     throw new InputError(`The model cannot read its tokenizer's output: ${messageOf(error).trim()}`);
   });
-  return results[session.outputs[0].name].data as Float32Array;
+  return results as Record<string, Tensor<Float32Array>>;
 }
 
 /** The encoder alone, without any head. */
@@ -43,7 +44,7 @@ export async function openEncoder(path: string, options: SessionOptions & { conf
   const session = await graph.open(options);
   return {
     width: architecture.width,
-    run: (inputs) => runBatch(session, architecture, inputs),
+    run: async (inputs) => (await runBatch(session, architecture, inputs)).states.data,
     close: () => session.close(),
   };
 }

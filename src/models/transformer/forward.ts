@@ -1,9 +1,12 @@
 // The encoder and its classification head, over the inputs of batch.ts. States are [tokens][width].
 import type { LayerNames } from "./architectures.js";
+import { traced } from "./backward.js";
 import { type BatchInput, batchInputs } from "./batch.js";
 import type { Builder } from "./builder.js";
 
 export class Forward {
+  /** The values that the backward pass holds fixed, by name. */
+  readonly trace = new Map<string, string>();
   private readonly declared = new Set<BatchInput>();
   private readonly headWidth: number;
 
@@ -17,7 +20,7 @@ export class Forward {
     const embedded = this.embed();
     let states = graph.node("Gather", [embedded, this.input("distinct")]);
     for (let layer = 0; layer < layers; layer++) {
-      const names = this.namesOf(layer);
+      const names = graph.namesOf(layer);
       const context = layer === 0 ? this.attend(names, embedded, "distinctHeadGrid") : this.attend(names, states);
       states = this.finishLayer(names, states, context);
     }
@@ -25,14 +28,16 @@ export class Forward {
   }
 
   /** The head reads only the first token, so the last layer is computed for no other. */
-  logits([dense, activation, output]: readonly [string, string, string]): string {
+  logits(): string {
     const { graph } = this;
-    const { layers, width } = graph.architecture;
-    const names = this.namesOf(layers - 1);
+    const { layers, width, head } = graph.architecture;
+    const [dense, activation, output] = head;
+    const names = graph.namesOf(layers - 1);
     const states = this.states(layers - 1);
     const firsts = graph.node("Gather", [states, this.input("firsts")]);
     const summary = this.finishLayer(names, firsts, this.attendFromFirst(names, states, firsts));
-    return graph.dense(output, graph.node(activation, [graph.dense(dense, summary, width)]), undefined);
+    const hidden = this.keep(traced.summary, graph.node(activation, [graph.dense(dense, summary, width)]));
+    return graph.dense(output, hidden, undefined);
   }
 
   private input(name: BatchInput): string {
@@ -42,10 +47,15 @@ export class Forward {
     return name;
   }
 
-  private namesOf(layer: number): LayerNames {
-    const { names, layerPrefix } = this.graph.architecture;
-    const entries = Object.entries(names).map(([part, name]) => [part, `${layerPrefix}.${layer}.${name}`]);
-    return Object.fromEntries(entries);
+  private keep(name: string, value: string): string {
+    this.trace.set(name, value);
+    return value;
+  }
+
+  private normalize(name: string, input: string): string {
+    const [output, scale] = this.graph.normalize(name, input);
+    this.keep(traced.scale(name), scale);
+    return output;
   }
 
   private embed(): string {
@@ -55,11 +65,13 @@ export class Forward {
       sum = graph.node("Add", [sum, graph.lookUp("embeddings.token_type_embeddings", this.input("types"))]);
     }
     sum = graph.node("Add", [sum, graph.lookUp("embeddings.position_embeddings", this.input("positions"))]);
-    return graph.normalize("embeddings.LayerNorm", sum);
+    const [embedded, scale] = graph.normalize("embeddings.LayerNorm", sum);
+    this.keep(traced.scale("embeddings.LayerNorm"), graph.node("Gather", [scale, this.input("distinct")]));
+    return embedded;
   }
 
   /** From products [texts][heads][queries][keys] to attention weights. */
-  private weigh(products: string, onlyFirstQuery: boolean): string {
+  private weigh(names: LayerNames, products: string, onlyFirstQuery: boolean): string {
     const { graph } = this;
     const { relativeBias, heads } = graph.architecture;
     let scores = graph.node("Mul", [products, graph.scalar(1 / Math.sqrt(this.headWidth))]);
@@ -68,7 +80,8 @@ export class Forward {
       const buckets = onlyFirstQuery ? graph.node("Gather", [all, graph.integers([0])]) : all;
       scores = graph.node("Add", [scores, graph.transpose(graph.lookUp(relativeBias, buckets, heads), [2, 0, 1])]);
     }
-    return graph.node("Softmax", [graph.node("Add", [scores, graph.reshape(this.input("filler"), [0, 1, 1, -1])])]);
+    scores = graph.node("Add", [scores, graph.reshape(this.input("filler"), [0, 1, 1, -1])]);
+    return this.keep(traced.attention(names), graph.node("Softmax", [scores]));
   }
 
   private attend(names: LayerNames, states: string, grid: BatchInput = "headGrid"): string {
@@ -79,7 +92,7 @@ export class Forward {
     const [query, key, value] = [names.query, names.key, names.value].map((name) =>
       gatherHeads(graph.dense(name, states, width), grid),
     );
-    const weights = this.weigh(graph.node("MatMul", [query, graph.transpose(key, [0, 1, 3, 2])]), false);
+    const weights = this.weigh(names, graph.node("MatMul", [query, graph.transpose(key, [0, 1, 3, 2])]), false);
     return graph.reshape(gatherHeads(graph.node("MatMul", [weights, value]), "cells"), [-1, width]);
   }
 
@@ -96,7 +109,7 @@ export class Forward {
     const probes = swap(graph.node("MatMul", [swap(query), byHead(names.key)]));
     const rows = graph.node("Gather", [states, this.input("grid")]);
     const products = graph.node("MatMul", [probes, graph.transpose(rows, [0, 2, 1])]);
-    const weights = graph.reshape(this.weigh(graph.reshape(products, [0, heads, 1, -1]), true), [0, heads, -1]);
+    const weights = graph.reshape(this.weigh(names, graph.reshape(products, [0, heads, 1, -1]), true), [0, heads, -1]);
     const averages = swap(graph.node("MatMul", [weights, rows]));
     const values = swap(graph.node("MatMul", [averages, graph.transpose(byHead(names.value), [0, 2, 1])]));
     return graph.node("Add", [graph.reshape(values, [-1, width]), graph.weight(`${names.value}.bias`, [width])]);
@@ -107,9 +120,9 @@ export class Forward {
     const { graph } = this;
     const { width, innerWidth } = graph.architecture;
     const mixed = graph.dense(names.mixed, context, width);
-    const attended = graph.normalize(names.attentionNorm, graph.node("Add", [mixed, states]));
+    const attended = this.normalize(names.attentionNorm, graph.node("Add", [mixed, states]));
     const inner = graph.activate(graph.dense(names.expand, attended, innerWidth));
     const contracted = graph.dense(names.contract, inner, width, innerWidth);
-    return graph.normalize(names.outputNorm, graph.node("Add", [contracted, attended]));
+    return this.normalize(names.outputNorm, graph.node("Add", [contracted, attended]));
   }
 }

@@ -1,9 +1,18 @@
 import { InputError } from "../../errors.js";
+import type { Session, SessionOptions } from "../runtime.js";
 import type { OpenOptions, TokenModel } from "../token-model.js";
 import { loadTokenizer } from "../tokenizer/tokenizer.js";
-import { Builder, findTensor } from "./builder.js";
+import { Backward, backwardFeeds } from "./backward.js";
+import { Builder, type Checkpoint, findTensor } from "./builder.js";
 import { readCheckpoint, runBatch } from "./encoder.js";
 import { Forward } from "./forward.js";
+
+function openBackward(checkpoint: Checkpoint, options: SessionOptions): Promise<Session> {
+  const graph = new Builder(checkpoint);
+  graph.output("effects", new Backward(graph).effects(), "float32", ["trials"]);
+  // It is too small to gain from threads, and a second pool of them would spin against the first.
+  return graph.open({ ...options, threads: 1 });
+}
 
 /** A sequence classifier from its safetensors weights. Whatever they are stored as, it computes in float32. */
 export async function openTransformer(path: string, options: OpenOptions): Promise<TokenModel> {
@@ -18,8 +27,11 @@ export async function openTransformer(path: string, options: OpenOptions): Promi
   const config = { ...options.config, max_position_embeddings: positions };
   const tokenizer = await loadTokenizer(options.folder, { ...options, config });
   const [outputs] = graph.tensor(`${head[2]}.weight`, [undefined, width]).shape;
-  graph.output("logits", new Forward(graph).logits(head), "float32", ["texts", outputs]);
+  const forward = new Forward(graph);
+  graph.output("logits", forward.logits(), "float32", ["texts", outputs]);
+  for (const [name, value] of forward.trace) graph.output(name, value, "float32", undefined);
   const session = await graph.open(options);
+  const backward = await openBackward(checkpoint, options);
   const { type } = graph.tensor("embeddings.word_embeddings.weight", [undefined, width]);
   return {
     tokenizer,
@@ -27,7 +39,15 @@ export async function openTransformer(path: string, options: OpenOptions): Promi
     scoreKind: "logit",
     provenance: { precision: type === "float32" ? type : `${type} weights, run in float32`, runtime: session.runtime },
     costPerToken: Math.max(layers - 1, 1) * width * (4 * width + 2 * innerWidth),
-    run: (inputs) => runBatch(session, architecture, inputs),
-    close: () => session.close(),
+    run: async (inputs) => (await runBatch(session, architecture, inputs, ["logits"])).logits.data,
+    async influence(input, direction, trials) {
+      const { logits, ...trace } = await runBatch(session, architecture, [input]);
+      const feeds = { ...trace, ...backwardFeeds(direction(logits.data), input.ids.length, trials) };
+      return (await backward.run(feeds)).effects.data as Float32Array;
+    },
+    async close() {
+      await session.close();
+      await backward.close();
+    },
   };
 }
