@@ -38,16 +38,28 @@ function attackOf(row: StoredRow): Omit<Substitution, "word">[] {
 }
 
 export function showRow(row: StoredRow): ShownRow {
-  const { index, id, text, pair, status, label, predicted, safeRadius, attackDistance } = row;
-  const { adversarialLabel, message, stoppedBy, truncated } = row;
-  const attack = attackOf(row);
+  const swaps: ShownRow["swaps"] = attackOf(row).map((swap) => [
+    sides.indexOf(swap.side),
+    swap.start,
+    swap.end,
+    swap.replacement,
+  ]);
   return {
-    ...{ index, id, text, pair, status, label, predicted, safeRadius, attackDistance },
-    ...{ adversarialLabel, message, stoppedBy, truncated: truncated || undefined, seconds: row.seconds },
-    swaps:
-      row.adversarial === null
-        ? undefined
-        : attack.map(({ side, start, end, replacement }) => [sides.indexOf(side), start, end, replacement]),
+    index: row.index,
+    id: row.id,
+    text: row.text,
+    pair: row.pair,
+    status: row.status,
+    label: row.label,
+    predicted: row.predicted,
+    safeRadius: row.safeRadius,
+    attackDistance: row.attackDistance,
+    adversarialLabel: row.adversarialLabel,
+    message: row.message,
+    stoppedBy: row.stoppedBy,
+    seconds: row.seconds,
+    truncated: row.truncated || undefined,
+    swaps: row.adversarial === null ? undefined : swaps,
   };
 }
 
