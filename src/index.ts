@@ -1,5 +1,9 @@
 export { type Bounds, type BoundsOptions, computeBounds } from "./boxes/bounds.js";
 export type { FlatBoxes } from "./boxes/row-bounds.js";
+export type { BoxesOptions, BoxOptions, EpsilonOptions } from "./boxes/options.js";
+export type { Arithmetic, Box, NetworkSource, OutputConstraint, Query, QueryCase } from "./boxes/query.js";
+export type { BoxMethod, BoxResult, EpsilonResult, QueryResult, Verdict } from "./boxes/result.js";
+export { largestEpsilon, verifyBox, verifyBoxes, verifyQuery } from "./boxes/verify.js";
 export type { BackendChoice } from "./engine/backend.js";
 export type { Backend } from "./engine/core.js";
 export { InputError } from "./errors.js";

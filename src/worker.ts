@@ -8,6 +8,7 @@ const tasks: Record<string, () => Promise<Task<never, unknown, unknown>>> = {
   "radius.certify": async () => (await import("./radius/tasks.js")).certify,
   "boxes.bounds": async () => (await import("./boxes/bounds-task.js")).boundBoxes,
   // boxes
+  "boxes.lane": async () => (await import("./boxes/lane.js")).runLane,
   // regions
 };
 

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { engineOptionsSchema } from "../engine/options.js";
-import { boxMethods } from "./result.js";
+import type { StopFlag } from "../engine/stop.js";
+import { type BoxResult, boxMethods } from "./result.js";
 
 export const boxOptionsSchema = engineOptionsSchema.extend({
   timeout: z.number().positive().default(60).describe("Seconds for each box or query"),
@@ -21,7 +22,19 @@ export const epsilonOptionsSchema = boxOptionsSchema.extend({
 interface Cancellable {
   /** On abort the call returns what it has: undecided boxes are `timeout`. */
   readonly signal?: AbortSignal;
+  /** The same, for a caller that is itself a task in a pool. */
+  readonly stop?: StopFlag;
+}
+
+interface Listening {
+  /** Called as each box is finished, in no fixed order. */
+  readonly onResult?: (index: number, result: BoxResult) => void;
 }
 
 export type BoxOptions = z.input<typeof boxOptionsSchema> & Cancellable;
 export type EpsilonOptions = z.input<typeof epsilonOptionsSchema> & Cancellable;
+export type BoxesOptions = BoxOptions & Listening;
+
+/** The options with their defaults filled in. */
+export type BoxSettings = z.output<typeof boxOptionsSchema> & Cancellable & Listening;
+export type EpsilonSettings = z.output<typeof epsilonOptionsSchema> & Cancellable;

@@ -1,0 +1,119 @@
+#include "boxes/search/branch_and_bound.hpp"
+
+#include "boxes/search/input_split.hpp"
+
+namespace textcert::boxes {
+namespace {
+
+// With more inputs of non-zero width than this, halving one gains too little.
+constexpr int mostSplitInputs = 10;
+// With no more unstable neurons than this, the simplex is quicker than halving.
+constexpr int fewNeurons = 8;
+// Neurons that meet at one point never become stable around it, so halving must end.
+constexpr int mostHalvingsPerInput = 16;
+// 32 MB for a tableau, and 128 MB for the local networks that wait on the stack.
+constexpr size_t mostTableauCells = 1 << 22;
+constexpr size_t mostWaitingCells = 1 << 24;
+
+int wideInputs(const Box& box) {
+  int count = 0;
+  for (size_t input = 0; input < box.lower.size(); ++input) count += box.lower[input] < box.upper[input];
+  return count;
+}
+
+}  // namespace
+
+BranchAndBound::BranchAndBound(const Problem& problem, Shard shard, Findings& findings)
+    : problem(problem), findings(findings) {
+  open.push_back({std::move(shard), nullptr});
+}
+
+bool BranchAndBound::splitsInputs(const Node& node) const {
+  const int inputs = wideInputs(node.shard.box);
+  return node.shard.phases.empty() && inputs <= mostSplitInputs && node.depth < mostHalvingsPerInput * inputs;
+}
+
+void BranchAndBound::begin() {
+  current = std::move(open.back());
+  open.pop_back();
+  restriction.emplace(problem, current.parent, current.shard.box,
+                      Restriction::Options{current.precise, splitsInputs(current)});
+}
+
+void BranchAndBound::halve(int input, bool upperFirst) {
+  ++current.depth;
+  Node later = current;
+  Box& box = current.shard.box;
+  const double middle = box.lower[input] / 2 + box.upper[input] / 2;
+  (upperFirst ? box.lower : box.upper)[input] = middle;
+  (upperFirst ? later.shard.box.upper : later.shard.box.lower)[input] = middle;
+  if (open.size() * later.parent->cells() > mostWaitingCells) later.parent.reset();
+  open.push_back(std::move(later));
+  open.push_back(std::move(current));
+}
+
+void BranchAndBound::expand(std::shared_ptr<const LocalNetwork> local, Work& work) {
+  ++findings.nodes;
+  Assessment assessment = assess(problem, *local, current.shard.goals, findings, work);
+  if (assessment.goals.empty()) return;
+  current.shard.goals = std::move(assessment.goals);
+  current.shard.box = std::move(assessment.box);
+  current.parent = local;
+  const Goal goal = problem.goals[current.shard.goals.back()];
+  const bool fits = Encoding::cellsFor(*local, goal) <= mostTableauCells;
+  const bool halves = assessment.input >= 0 && (!fits || (local->layers.size() > 1 && local->neurons() > fewNeurons));
+  if (halves && assessment.blurred && !current.precise) {
+    open.push_back({std::move(current.shard), nullptr, current.depth, true});
+  } else if (halves && !(assessment.blurred && fits)) {
+    halve(assessment.input, assessment.upperFirst);
+  } else if (!fits) {
+    findings.giveUp(Obstacle::tooLarge, 0);
+  } else {
+    if (current.shard.goals.size() > 1) {
+      open.push_back(current);
+      open.back().shard.goals.pop_back();
+      current.shard.goals = {current.shard.goals.back()};
+    }
+    neurons.emplace(std::move(local), goal, current.shard.phases, findings);
+  }
+}
+
+void BranchAndBound::endNeurons() {
+  for (std::vector<Phase>& phases : neurons->blurred) {
+    open.push_back({{current.shard.box, current.shard.goals, std::move(phases)}, nullptr, current.depth, true});
+  }
+  neurons.reset();
+}
+
+void BranchAndBound::advance(Work& work, Work limit) {
+  while (work < limit && !finished() && !findings.candidate) {
+    if (neurons) {
+      neurons->advance(work, limit);
+      if (neurons->finished()) endNeurons();
+      continue;
+    }
+    if (!restriction) begin();
+    const Restriction::Status status = restriction->advance(work, limit);
+    if (status == Restriction::Status::paused) continue;
+    std::shared_ptr<const LocalNetwork> local = restriction->result();
+    restriction.reset();
+    if (status == Restriction::Status::done) {
+      expand(std::move(local), work);
+    } else {
+      findings.giveUp(status == Restriction::Status::overflow ? Obstacle::overflow : Obstacle::tooLarge, 0);
+    }
+  }
+}
+
+std::optional<Shard> BranchAndBound::donate() {
+  if (open.size() > (neurons || restriction ? 0 : 1)) {
+    Shard shard = std::move(open.front().shard);
+    open.pop_front();
+    return shard;
+  }
+  auto phases = neurons ? neurons->donate() : std::nullopt;
+  if (!phases) return std::nullopt;
+  return Shard{current.shard.box, current.shard.goals, std::move(*phases)};
+}
+
+}  // namespace textcert::boxes

@@ -1,0 +1,44 @@
+// The complete search. A box with few inputs is halved until few neurons are unstable in it; then, or at once when
+// there are many inputs, each open goal gets a search on the neurons.
+#pragma once
+
+#include "boxes/search/neuron_search.hpp"
+#include "boxes/search/restriction.hpp"
+
+namespace textcert::boxes {
+
+class BranchAndBound {
+ public:
+  BranchAndBound(const Problem& problem, Shard shard, Findings& findings);
+
+  // Goes on until `work` reaches `limit`, there is a candidate, or nothing is left.
+  void advance(Work& work, Work limit);
+  bool finished() const { return open.empty() && !neurons && !restriction; }
+  // Hands over a large part of what is left, for another search to do.
+  std::optional<Shard> donate();
+
+ private:
+  struct Node {
+    Shard shard;
+    // Of a box around the shard's. Absent at the start, to save memory, or to shed the errors that it has gathered.
+    std::shared_ptr<const LocalNetwork> parent;
+    int depth = 0;
+    bool precise = false;
+  };
+
+  bool splitsInputs(const Node& node) const;
+  void begin();
+  void expand(std::shared_ptr<const LocalNetwork> local, Work& work);
+  void halve(int input, bool upperFirst);
+  void endNeurons();
+
+  const Problem& problem;
+  Findings& findings;
+  std::deque<Node> open;
+  // The node in hand is being restricted to, and then searched on its neurons.
+  Node current;
+  std::optional<Restriction> restriction;
+  std::optional<NeuronSearch> neurons;
+};
+
+}  // namespace textcert::boxes

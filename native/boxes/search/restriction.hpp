@@ -1,0 +1,71 @@
+// Builds the local network of a box, a neuron at a time: from that of a larger box, or from the whole network.
+#pragma once
+
+#include "boxes/search/local_network.hpp"
+
+namespace textcert::boxes {
+
+class Restriction {
+ public:
+  enum class Status { paused, done, overflow, tooLarge };
+
+  struct Options {
+    bool precise;
+    bool spreads;
+  };
+
+  // `parent` may be null. Otherwise its box holds `box`.
+  Restriction(const Problem& problem, std::shared_ptr<const LocalNetwork> parent, const Box& box, Options options);
+
+  // Goes on until `work` reaches `limit`.
+  Status advance(Work& work, Work limit);
+  std::shared_ptr<const LocalNetwork> result() const { return local; }
+
+ private:
+  // A source column that is now a linear function of ours.
+  struct Substitute {
+    int source;
+    double error;
+    Row row;
+  };
+
+  // One of the source's rows, over the source columns from `first` to before `end`.
+  struct SourceRow {
+    const double* weights;
+    int first;
+    int end;
+    double bias;
+    Form form;
+  };
+
+  int sourceLayers() const;
+  int sourceRows() const;
+  SourceRow sourceRow() const;
+  void beginLayer();
+  void endLayer();
+  Form substitute(const SourceRow& source, double* row, Work& work) const;
+  void boundNeuron(Work& work);
+  void placeNeuron();
+
+  const Problem& problem;
+  const RowKernels& kernels = rowKernels();
+  std::shared_ptr<const LocalNetwork> parent;
+  std::shared_ptr<LocalNetwork> local;
+  bool spreads;
+  // The source column of each of ours. Both lists ascend.
+  std::vector<int> sources;
+  std::vector<Substitute> substitutes;
+  int layerIndex = 0;
+  int rowIndex = 0;
+  // The source column of the layer's first output.
+  int firstOutput;
+  LocalLayer layer;
+  // From the whole network only: the errors of this layer, and the magnitudes of its outputs so far.
+  std::vector<double> errors;
+  std::vector<double> outputMagnitudes;
+  LinearBound below;
+  LinearBound above;
+  size_t cells = 0;
+};
+
+}  // namespace textcert::boxes

@@ -1,0 +1,56 @@
+// Queries and labelled boxes as jobs for the schedule.
+import { loadCore } from "../engine/backend.js";
+import { InputError } from "../errors.js";
+import type { BoxSettings } from "./options.js";
+import { clock, labelProperty, type Part, queryParts, sidesOf } from "./parts.js";
+import type { Box, NetworkSource, Query } from "./query.js";
+import type { BoxResult, QueryResult } from "./result.js";
+import { schedule } from "./schedule.js";
+import { type SubjectData, withSubject } from "./subject.js";
+
+const statuses = { unsat: "verified", sat: "falsified", timeout: "timeout", unknown: "unknown" } as const;
+
+function vacuous(reason: string, settings: BoxSettings): QueryResult {
+  const { backend } = loadCore(settings.backend);
+  return { result: "unsat", method: "empty", reason: `holds vacuously: ${reason}`, nodes: 0, seconds: 0, backend };
+}
+
+export function decideQuery(source: NetworkSource, query: Query, settings: BoxSettings): Promise<QueryResult> {
+  if (!Array.isArray(query?.cases) || !["real", "float32"].includes(query.arithmetic)) {
+    throw new InputError('A query needs a list of `cases`, and an `arithmetic` of "real" or "float32".');
+  }
+  return withSubject(source, async (subject) => {
+    const parts = queryParts(query, subject.network, clock());
+    let result = vacuous("every box is empty, or has constraints that no output can meet", settings);
+    const onResult = (_job: number, decided: QueryResult): void => {
+      result = decided;
+    };
+    await schedule({ subject, arithmetic: query.arithmetic, settings, jobs: 1, parts, onResult });
+    return result;
+  });
+}
+
+export function decideBoxes(
+  source: NetworkSource | SubjectData,
+  boxes: readonly Box[],
+  label: number,
+  settings: BoxSettings,
+): Promise<BoxResult[]> {
+  if (!Array.isArray(boxes)) throw new InputError("The boxes must be a list of {lower, upper}.");
+  return withSubject(source, async (subject) => {
+    const property = labelProperty(subject.network, label);
+    const sides = boxes.map((box, job) => sidesOf(box, subject.network, boxes.length > 1 ? `box ${job}` : "the box"));
+    const results: BoxResult[] = new Array(boxes.length);
+    const onResult = (job: number, { result, ...outcome }: QueryResult): void => {
+      results[job] = { status: statuses[result], ...outcome };
+      settings.onResult?.(job, results[job]);
+    };
+    const parts: Part[] = [];
+    for (const [job, box] of sides.entries()) {
+      if (box) parts.push({ job, ...box, property });
+      else onResult(job, vacuous("the box is empty", settings));
+    }
+    await schedule({ subject, arithmetic: "float32", settings, jobs: boxes.length, parts, onResult });
+    return results;
+  });
+}

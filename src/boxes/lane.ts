@@ -1,0 +1,159 @@
+// One thread's share of a call. It works through its parts, cheap methods first, and gives some away when a thread idles.
+import { setImmediate } from "node:timers/promises";
+import { type BackendChoice, loadCore } from "../engine/backend.js";
+import type { Core } from "../engine/core.js";
+import { isRaised } from "../engine/stop.js";
+import type { Task } from "../engine/task.js";
+import { clock, type Part } from "./parts.js";
+import { Screen } from "./screen.js";
+import { type Ending, Search, type SearchSettings, undecidedBy } from "./search.js";
+import { type Subject, type SubjectData, withSubject } from "./subject.js";
+
+export interface LaneSettings extends SearchSettings {
+  readonly backend: BackendChoice;
+  readonly timeout: number;
+  /** Shared by every lane: how many idle threads wait for parts; and flags that cancel the call. */
+  readonly idle: Int32Array;
+  readonly stops: readonly Int32Array[];
+  /** 1 for each job that has its witness. */
+  readonly falsified: Int32Array;
+}
+
+export interface LaneInput {
+  readonly subject: SubjectData;
+  readonly settings: LaneSettings;
+  readonly parts: readonly Part[];
+}
+
+export interface PartReport extends Ending {
+  readonly job: number;
+  readonly nodes: number;
+  readonly started: number;
+  readonly ended: number;
+}
+
+/** `gift` is for an idle thread. If it was cut from a search, its job now has one part more. */
+export type LaneMessage = { readonly reports: PartReport[] } | { readonly gift: Part[]; readonly cut: boolean };
+
+/** A batch of bounds takes about this many weights times boxes, and at most this many boxes. */
+const weightsPerBatch = 2 ** 22;
+const mostPerBatch = 256;
+const mostPerGift = 1024;
+/** A job's parts take turns, so that a hard one does not hide another's witness. */
+const mostLiveSearches = 4;
+const secondsBetweenYields = 0.01;
+
+class Lane {
+  private readonly core: Core;
+  /** The next part is the last. */
+  private readonly waiting: Part[];
+  private readonly live: Search[] = [];
+  private reports: PartReport[] = [];
+  private screen?: Screen;
+
+  constructor(
+    private readonly subject: Subject,
+    private readonly settings: LaneSettings,
+    parts: readonly Part[],
+    private readonly send: (message: LaneMessage) => void,
+  ) {
+    this.core = loadCore(settings.backend);
+    this.waiting = parts.toReversed();
+  }
+
+  async run(): Promise<void> {
+    try {
+      for (let yielded = clock(); this.waiting.length + this.live.length > 0; ) {
+        this.share();
+        if (this.admitsNext()) this.admit();
+        else await this.step();
+        if (this.reports.length > 0) this.send({ reports: this.reports });
+        this.reports = [];
+        if (clock() - yielded < secondsBetweenYields) continue;
+        await setImmediate();
+        yielded = clock();
+      }
+    } finally {
+      this.screen?.release();
+      for (const search of this.live) search.release();
+    }
+  }
+
+  private report(part: Part, ending: Ending, nodes = 0): void {
+    const ended = clock();
+    if (ending.result === "sat") Atomics.store(this.settings.falsified, part.job, 1);
+    this.reports.push({ ...ending, job: part.job, nodes, started: part.started ?? ended, ended });
+  }
+
+  private interruption({ job, started }: Part): Ending | undefined {
+    const { stops, falsified, timeout } = this.settings;
+    if (stops.some(isRaised) || Atomics.load(falsified, job) === 1) return { result: "timeout", reason: "cancelled" };
+    if (started === undefined || clock() - started < timeout) return undefined;
+    return { result: "timeout", reason: `not decided within ${timeout} s` };
+  }
+
+  private admitsNext(): boolean {
+    if (this.live.length === 0) return true;
+    return this.live.length < mostLiveSearches && this.waiting.at(-1)?.job === this.live[0].part.job;
+  }
+
+  private admit(): void {
+    const part = this.waiting.pop() as Part;
+    const { methods } = this.settings;
+    const interruption = this.interruption(part);
+    if (interruption) this.report(part, interruption);
+    else if (!part.screened) this.screenFrom(part);
+    else if (!methods.includes("attack") && !methods.includes("branch-and-bound"))
+      this.report(part, undecidedBy(methods));
+    else
+      this.live.push(new Search(this.core, this.subject, { ...part, started: part.started ?? clock() }, this.settings));
+  }
+
+  /** Bounds `first` and those after it that share its goals. What stays open waits again. */
+  private screenFrom(first: Part): void {
+    const { goals, cases } = first.property;
+    if (this.screen?.goals !== goals) {
+      this.screen?.release();
+      const { loaded } = this.subject.inCore(this.core, this.settings.arithmetic);
+      this.screen = new Screen(loaded, goals, this.settings.methods);
+    }
+    const batch = [first];
+    const size = Math.min(mostPerBatch, weightsPerBatch / this.subject.weightCount);
+    while (batch.length < size && this.waiting.at(-1)?.property.goals === goals) batch.push(this.waiting.pop() as Part);
+    const before = clock();
+    const results = this.screen.run(batch);
+    const secondsEach = (clock() - before) / batch.length;
+    for (const { part, goals: open, method } of results.toReversed()) {
+      if (open.length > 0) this.waiting.push({ ...part, screened: true, property: { goals: open, cases } });
+      else this.report({ ...part, started: part.started ?? clock() - secondsEach }, { result: "unsat", method });
+    }
+  }
+
+  private async step(): Promise<void> {
+    const [search] = this.live;
+    const ending = this.interruption(search.part) ?? (await search.step());
+    this.live.shift();
+    if (ending === undefined) {
+      this.live.push(search);
+    } else {
+      search.release();
+      this.report(search.part, ending, search.nodes);
+    }
+  }
+
+  /** Claims one idle thread, if there is one, and sends it half of the waiting parts or a piece of a search. */
+  private share(): void {
+    const { idle } = this.settings;
+    const wanted = Atomics.load(idle, 0);
+    if (wanted <= 0 || Atomics.compareExchange(idle, 0, wanted, wanted - 1) !== wanted) return;
+    const spare = Math.min(mostPerGift, Math.floor((this.waiting.length + Math.sign(this.live.length)) / 2));
+    const piece = spare === 0 ? this.live[0]?.donate() : undefined;
+    if (spare > 0) this.send({ gift: this.waiting.splice(0, spare).reverse(), cut: false });
+    else if (piece) this.send({ gift: [piece], cut: true });
+    else Atomics.add(idle, 0, 1);
+  }
+}
+
+/** With no parts, it only makes the thread ready. */
+export const runLane: Task<LaneInput, void, LaneMessage> = ({ subject, settings, parts }, { report }) =>
+  withSubject(subject, (opened) => new Lane(opened, settings, parts, (message) => report?.(message)).run());

@@ -1,0 +1,153 @@
+// Runs parts to their verdicts. The caller's thread starts alone; workers join, and take parts over, if it lasts.
+import { loadCore } from "../engine/backend.js";
+import { packageFile } from "../engine/paths.js";
+import type { Pool } from "../engine/pool.js";
+import { raise, type StopFlag, withStopFlag } from "../engine/stop.js";
+import { runHere } from "../engine/task.js";
+import { availableCores, workersThatFit } from "../engine/threads.js";
+import { type LaneMessage, type LaneSettings, type PartReport, runLane } from "./lane.js";
+import type { BoxSettings } from "./options.js";
+import type { Part } from "./parts.js";
+import type { Arithmetic } from "./query.js";
+import { boxMethods, type QueryResult, type Verdict } from "./result.js";
+import type { Subject } from "./subject.js";
+
+export interface Call {
+  readonly subject: Subject;
+  readonly arithmetic: Arithmetic;
+  readonly settings: BoxSettings;
+  readonly jobs: number;
+  readonly parts: readonly Part[];
+  /** Once for each job that has a part. */
+  onResult(job: number, result: QueryResult): void;
+}
+
+/** About what it takes to start a worker. */
+const millisecondsAlone = 100;
+/** The most that one search holds, with its thread. */
+const bytesPerWorker = 500e6;
+/** A job's verdict is the last of these that one of its parts has. */
+const precedence: readonly Verdict[] = ["unsat", "unknown", "timeout", "sat"];
+
+/** The workers of the last call that had some. A call has its pool to itself, so its parts never queue. */
+let sparePool: Pool | undefined;
+
+async function takePool(workers: number): Promise<Pool> {
+  const spare = sparePool;
+  if (spare?.threads === workers) {
+    sparePool = undefined;
+    return spare;
+  }
+  const { Pool } = await import("../engine/pool.js");
+  return new Pool(packageFile("dist/worker.js"), workers);
+}
+
+const sharedIntegers = (count: number): Int32Array =>
+  new Int32Array(new SharedArrayBuffer(count * Int32Array.BYTES_PER_ELEMENT));
+
+function rank({ result, method }: PartReport): number {
+  return precedence.indexOf(result) * boxMethods.length + (boxMethods as readonly unknown[]).indexOf(method);
+}
+
+function merged(a: PartReport, b: PartReport): PartReport {
+  const times = { started: Math.min(a.started, b.started), ended: Math.max(a.ended, b.ended) };
+  return { ...(rank(b) > rank(a) ? b : a), ...times, nodes: a.nodes + b.nodes };
+}
+
+class Schedule {
+  private readonly settings: LaneSettings;
+  private readonly openParts: Int32Array;
+  private readonly reports = new Map<number, PartReport>();
+  private readonly lanes = new Set<Promise<void>>();
+  private readonly helpers: Promise<void>[] = [];
+  private callerIdle = false;
+  private pool?: Pool;
+  private failure?: { readonly error: unknown };
+
+  constructor(
+    private readonly call: Call,
+    private readonly stop: StopFlag,
+  ) {
+    const { backend, methods, seed, timeout, stop: callerStop } = call.settings;
+    const shared = { idle: sharedIntegers(1), falsified: sharedIntegers(call.jobs) };
+    const stops = callerStop ? [stop, callerStop] : [stop];
+    this.settings = { arithmetic: call.arithmetic, backend, methods, seed, timeout, stops, ...shared };
+    this.openParts = new Int32Array(call.jobs);
+    for (const { job } of call.parts) this.openParts[job]++;
+  }
+
+  async run(): Promise<void> {
+    const timer = setTimeout(() => this.helpers.push(this.guarded(this.recruit())), millisecondsAlone);
+    this.start(this.call.parts, true);
+    while (this.lanes.size > 0) await Promise.race(this.lanes);
+    clearTimeout(timer);
+    // Workers that are still starting must not hold the result up.
+    void Promise.all(this.helpers).then(() => this.returnPool());
+    if (this.failure) throw this.failure.error;
+  }
+
+  private async recruit(): Promise<void> {
+    const threads = this.call.settings.threads ?? Math.min(availableCores(), workersThatFit(bytesPerWorker));
+    if (threads === 1) return;
+    this.pool = await takePool(threads - 1);
+    await Promise.all(Array.from({ length: threads - 1 }, () => this.guarded(this.lane([], false))));
+  }
+
+  private async returnPool(): Promise<void> {
+    if (this.pool === undefined) return;
+    const older = sparePool;
+    sparePool = this.pool;
+    await older?.close();
+  }
+
+  private guarded(work: Promise<void>): Promise<void> {
+    return work.catch((error) => this.fail(error));
+  }
+
+  private fail(error: unknown): void {
+    this.failure ??= { error };
+    raise(this.stop);
+  }
+
+  private start(parts: readonly Part[], here: boolean): void {
+    if (here) this.callerIdle = false;
+    const lane = this.guarded(this.lane(parts, here)).then(() => void this.lanes.delete(lane));
+    this.lanes.add(lane);
+  }
+
+  private async lane(parts: readonly Part[], here: boolean): Promise<void> {
+    const input = { subject: this.call.subject.data, settings: this.settings, parts };
+    const options = { onProgress: (message: LaneMessage) => this.receive(message) };
+    await (here ? runHere(runLane, input, options) : this.pool?.run("boxes.lane", input, options));
+    if (here) this.callerIdle = true;
+    Atomics.add(this.settings.idle, 0, 1);
+  }
+
+  private receive(message: LaneMessage): void {
+    try {
+      if ("reports" in message) {
+        for (const report of message.reports) this.record(report);
+      } else {
+        if (message.cut) this.openParts[message.gift[0].job]++;
+        this.start(message.gift, this.callerIdle);
+      }
+    } catch (error) {
+      this.fail(error);
+    }
+  }
+
+  /** A job is decided only once every one of its parts has reported. */
+  private record(report: PartReport): void {
+    const earlier = this.reports.get(report.job);
+    const whole = earlier ? merged(earlier, report) : report;
+    this.reports.set(report.job, whole);
+    if (--this.openParts[report.job] > 0 || this.failure) return;
+    this.reports.delete(report.job);
+    const { job, started, ended, ...outcome } = whole;
+    this.call.onResult(job, { ...outcome, seconds: ended - started, backend: loadCore(this.settings.backend).backend });
+  }
+}
+
+export function schedule(call: Call): Promise<void> {
+  return withStopFlag(call.settings.signal, (stop) => new Schedule(call, stop).run());
+}

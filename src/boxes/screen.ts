@@ -1,0 +1,77 @@
+// The cheap methods: interval and linear bounds, on a batch of boxes that share a property.
+import type { Resource } from "../engine/core.js";
+import type { Conjunction } from "./activation.js";
+import { type Part, stackedRows } from "./parts.js";
+import type { BoxMethod } from "./result.js";
+import { type Effort, type FlatBoxes, RowBounds } from "./row-bounds.js";
+
+const efforts: readonly Effort[] = [
+  { method: "intervals" },
+  { method: "linear" },
+  { method: "linear", iterations: 10 },
+];
+
+export interface Screened {
+  readonly part: Part;
+  /** The goals that no bound ruled out. */
+  goals: readonly Conjunction[];
+  /** The last method that was tried. */
+  method?: BoxMethod;
+}
+
+function flatten(parts: readonly Part[]): FlatBoxes {
+  const inputs = parts[0].lower.length;
+  const boxes = { lower: new Float32Array(parts.length * inputs), upper: new Float32Array(parts.length * inputs) };
+  for (const [index, part] of parts.entries()) {
+    boxes.lower.set(part.lower, index * inputs);
+    boxes.upper.set(part.upper, index * inputs);
+  }
+  return boxes;
+}
+
+/** Bounds for one list of goals. The caller releases it. */
+export class Screen {
+  private readonly rowBounds?: RowBounds;
+  private readonly firstRows = new Map<Conjunction, number>();
+
+  constructor(
+    loaded: Resource,
+    readonly goals: readonly Conjunction[],
+    private readonly methods: readonly BoxMethod[],
+  ) {
+    let rows = 0;
+    for (const goal of goals) {
+      this.firstRows.set(goal, rows);
+      rows += goal.length;
+    }
+    const constraints = goals.flat();
+    if (rows > 0 && efforts.some(({ method }) => methods.includes(method))) {
+      this.rowBounds = new RowBounds(loaded, stackedRows(constraints, constraints[0].coefficients.length));
+    }
+  }
+
+  run(parts: readonly Part[]): Screened[] {
+    const results = parts.map((part): Screened => ({ part, goals: this.goals }));
+    for (const effort of efforts.filter(({ method }) => this.methods.includes(method))) {
+      const open = results.filter(({ goals }) => goals.length > 0);
+      if (open.length > 0 && this.rowBounds) this.apply(this.rowBounds, effort, open);
+    }
+    return results;
+  }
+
+  private apply(rowBounds: RowBounds, effort: Effort, open: readonly Screened[]): void {
+    const least = rowBounds.over(flatten(open.map(({ part }) => part)), 0, open.length, effort);
+    for (const [box, result] of open.entries()) {
+      result.method = effort.method;
+      result.goals = result.goals.filter((goal) => {
+        const first = box * rowBounds.count + (this.firstRows.get(goal) as number);
+        // A number above the double nearest to a decimal is above the decimal too.
+        return !goal.some(({ bound }, row) => least[first + row] > bound);
+      });
+    }
+  }
+
+  release(): void {
+    this.rowBounds?.release();
+  }
+}

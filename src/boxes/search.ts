@@ -1,0 +1,105 @@
+// One part's attack and branch and bound, in the core, with each candidate put to ONNX Runtime.
+import { type Core, Resource } from "../engine/core.js";
+import { sparseConstraint } from "./activation.js";
+import { dyadic, exactOutputs, meetsAny } from "./exact.js";
+import { outputCount } from "./network.js";
+import { type Part, type Shard, stackedRows } from "./parts.js";
+import type { Arithmetic } from "./query.js";
+import type { BoxMethod, Outcome, Verdict } from "./result.js";
+import type { Subject } from "./subject.js";
+
+export interface SearchSettings {
+  readonly arithmetic: Arithmetic;
+  readonly methods: readonly BoxMethod[];
+  readonly seed: number;
+}
+
+/** How one part ended. */
+export interface Ending extends Pick<Outcome, "method" | "witness" | "outputs" | "reason"> {
+  readonly result: Verdict;
+}
+
+const reasons = {
+  allowance: "a margin is within the rounding allowance, or is violated only where no float32 point confirms it",
+  noFloatPoint: "no proof was found, and the box holds no float32 point that could be a witness",
+  overflow: "the network's values in this box can overflow",
+  tooLarge: "the box leaves more neurons unstable than branch and bound has memory for",
+};
+
+type Step = { readonly nodes: number } & (
+  | { readonly event: "progress" | "end"; readonly obstacle: keyof typeof reasons | "none" }
+  | { readonly event: "candidate"; readonly point: Float32Array; readonly certain: number; readonly byAttack: number }
+);
+
+/** Multiply-adds: a few milliseconds. */
+const workPerStep = 2 ** 24;
+
+export function undecidedBy(methods: readonly BoxMethod[]): Ending {
+  return { result: "unknown", reason: `not decided by ${methods.join(" or ")}; only branch-and-bound is complete` };
+}
+
+/** The caller releases it. */
+export class Search {
+  nodes = 0;
+  private readonly resource: Resource;
+
+  constructor(
+    core: Core,
+    private readonly subject: Subject,
+    readonly part: Part,
+    private readonly settings: SearchSettings,
+  ) {
+    const outputs = outputCount(subject.network);
+    const everywhere = [sparseConstraint(outputs, [], 1)];
+    const goals = part.property.goals.map((goal) => (goal.length > 0 ? goal : everywhere));
+    const constraints = goals.flat();
+    let end = 0;
+    this.resource = new Resource(core, "boxSearch", {
+      prepared: subject.inCore(core, settings.arithmetic).prepared.handle,
+      lower: part.lower,
+      upper: part.upper,
+      weights: stackedRows(constraints, outputs),
+      offsets: Float64Array.from(constraints, ({ bound }) => -bound),
+      goalEnds: Int32Array.from(goals, (goal) => (end += goal.length)),
+      // The search that gave the shard away still attacks the whole box.
+      attack: settings.methods.includes("attack") && part.shard === undefined,
+      branch: settings.methods.includes("branch-and-bound"),
+      seed: settings.seed,
+      ...part.shard,
+    });
+  }
+
+  /** Works for a moment. Returns nothing while there is more to do. */
+  async step(): Promise<Ending | undefined> {
+    const step = this.resource.call<Step>("boxSearch.step", { work: workPerStep });
+    this.nodes = step.nodes;
+    if (step.event === "candidate") {
+      const outputs = await this.confirm(step.point, step.certain === 1);
+      const method = step.byAttack ? "attack" : "branch-and-bound";
+      return outputs && { result: "sat", method, witness: [...step.point], outputs };
+    }
+    if (step.event === "progress") return undefined;
+    if (!this.settings.methods.includes("branch-and-bound")) return undecidedBy(this.settings.methods);
+    if (step.obstacle !== "none") return { result: "unknown", reason: reasons[step.obstacle] };
+    return { result: "unsat", method: "branch-and-bound" };
+  }
+
+  /** The graph's outputs, if the point is a witness. Over the reals it must be one for the exact network too. */
+  private async confirm(point: Float32Array, certain: boolean): Promise<number[] | undefined> {
+    const { goals, cases } = this.part.property;
+    const outputs = [...(await this.subject.run(point))];
+    if (!outputs.every(Number.isFinite) || !meetsAny(cases, outputs.map(dyadic))) return undefined;
+    const needsExact = this.settings.arithmetic === "real" && !certain;
+    return needsExact && !meetsAny(goals, exactOutputs(this.subject.network, point)) ? undefined : outputs;
+  }
+
+  /** Gives up a large piece of what is left, if there is one. */
+  donate(): Part | undefined {
+    const shard = this.resource.call<Shard | Partial<Record<keyof Shard, undefined>>>("boxSearch.donate");
+    return shard.shardGoals === undefined ? undefined : { ...this.part, shard: shard as Shard };
+  }
+
+  release(): void {
+    this.resource.release();
+  }
+}

@@ -1,0 +1,149 @@
+// The network under test, as one thread holds it: its weights, its copies in the core, and its graph on ONNX Runtime.
+import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { type Core, Resource } from "../engine/core.js";
+import { InputError } from "../errors.js";
+import type { DenseNetwork } from "../models/networks.js";
+import { type ImportedDense, importDense } from "../models/onnx/dense.js";
+import { readOnnx } from "../models/onnx/read.js";
+import { denseToOnnx } from "../models/onnx/write.js";
+import { openSession } from "../models/runtime.js";
+import { checkNetwork, loadNetwork } from "./network.js";
+import type { Arithmetic, NetworkSource } from "./query.js";
+
+/** What crosses to another thread. */
+export interface SubjectData {
+  /** A hash of the contents, so that a file or array that has changed is never taken for the old one. */
+  readonly key: string;
+  readonly network: DenseNetwork;
+  /** Absent when the weights came without a graph. */
+  readonly graph?: string | Uint8Array;
+}
+
+export interface InCore {
+  readonly loaded: Resource;
+  /** What searches start from. */
+  readonly prepared: Resource;
+}
+
+type Reference = Pick<ImportedDense, "run" | "close">;
+
+/** Networks that are not in use stay open, up to this many and this many weights in all. */
+const mostKept = 64;
+const mostKeptWeights = 2 ** 21;
+
+async function openWeights(network: DenseNetwork): Promise<Reference> {
+  const session = await openSession(denseToOnnx(network, "input", "output"));
+  return {
+    async run(point) {
+      const { output } = await session.run({ input: { type: "float32", data: point, dims: [1, point.length] } });
+      return output.data as Float32Array;
+    },
+    close: () => session.close(),
+  };
+}
+
+export class Subject {
+  users = 0;
+  readonly weightCount: number;
+  private readonly copies = new Map<string, InCore>();
+
+  constructor(
+    readonly data: SubjectData,
+    private reference?: Promise<Reference>,
+  ) {
+    this.weightCount = data.network.layers.reduce((count, layer) => count + layer.weights.length, 0);
+  }
+
+  get network(): DenseNetwork {
+    return this.data.network;
+  }
+
+  inCore(core: Core, arithmetic: Arithmetic): InCore {
+    const key = `${core.backend} ${arithmetic}`;
+    let copy = this.copies.get(key);
+    if (copy === undefined) {
+      const loaded = loadNetwork(core, this.network, arithmetic);
+      copy = { loaded, prepared: new Resource(core, "boxSearch.prepare", { network: loaded.handle }) };
+      this.copies.set(key, copy);
+    }
+    return copy;
+  }
+
+  /** The graph's outputs at one point. A thread that never has a candidate never loads ONNX Runtime. */
+  async run(point: Float32Array): Promise<Float32Array> {
+    const { graph, network } = this.data;
+    this.reference ??= graph === undefined ? openWeights(network) : importDense(graph);
+    return (await this.reference).run(point);
+  }
+
+  async close(): Promise<void> {
+    for (const { loaded, prepared } of this.copies.values()) {
+      prepared.release();
+      loaded.release();
+    }
+    // A graph that failed to open has told its caller so.
+    const reference = await this.reference?.catch(() => undefined);
+    await reference?.close();
+  }
+}
+
+/** From the least to the most recently used. */
+const kept = new Map<string, Subject>();
+
+async function evict(): Promise<void> {
+  let weights = [...kept.values()].reduce((count, subject) => count + subject.weightCount, 0);
+  for (const [key, subject] of kept) {
+    if (kept.size === 1 || (kept.size <= mostKept && weights <= mostKeptWeights)) return;
+    if (subject.users > 0) continue;
+    kept.delete(key);
+    weights -= subject.weightCount;
+    await subject.close();
+  }
+}
+
+function keyOf(source: NetworkSource): string {
+  const hash = createHash("sha256");
+  if (typeof source === "string" || source instanceof Uint8Array) {
+    const { bytes, externalFiles } = readOnnx(source);
+    hash.update(bytes);
+    for (const file of externalFiles.values()) hash.update(readFileSync(file));
+  } else {
+    if (!Array.isArray(source?.layers)) throw new InputError("The network must be an ONNX file's path or its bytes.");
+    hash.update(JSON.stringify([source.finalActivation, source.layers.map((l) => [l.inputs, l.outputs, l.relu])]));
+    for (const { weights, bias } of source.layers) hash.update(weights).update(bias);
+  }
+  return hash.digest("base64");
+}
+
+async function open(key: string, source: NetworkSource): Promise<Subject> {
+  if (typeof source !== "string" && !(source instanceof Uint8Array)) {
+    checkNetwork(source);
+    return new Subject({ key, network: structuredClone(source) });
+  }
+  const graph = typeof source === "string" ? source : Uint8Array.from(source);
+  const imported = await importDense(graph);
+  return new Subject({ key, network: imported.network, graph }, Promise.resolve(imported));
+}
+
+/** Runs `work` with the network open. It stays open afterwards, for the next call. */
+export async function withSubject<Result>(
+  source: NetworkSource | SubjectData,
+  work: (subject: Subject) => Promise<Result>,
+): Promise<Result> {
+  const isData = source instanceof Object && "key" in source;
+  const key = isData ? source.key : keyOf(source);
+  const opened = kept.get(key) ?? (isData ? new Subject(source) : await open(key, source));
+  // Another call may have opened the same network meanwhile.
+  const subject = kept.get(key) ?? opened;
+  kept.delete(key);
+  kept.set(key, subject);
+  subject.users++;
+  try {
+    if (subject !== opened) await opened.close();
+    return await work(subject);
+  } finally {
+    subject.users--;
+    await evict();
+  }
+}
