@@ -2,6 +2,7 @@ import type { SubstitutionSpace, TextInput } from "../text/space.js";
 import type { Candidates, Classifier, ModelInfo, PreparedText, Scores } from "./classifier.js";
 import { forecastSwaps } from "./forecast.js";
 import type { TextNetwork } from "./networks.js";
+import { logitsDecide } from "./onnx/recognise.js";
 import type { TokenModel } from "./token-model.js";
 import type { Encoding } from "./tokenizer/frame.js";
 import { SlotCache } from "./tokenizer/slot-tokens.js";
@@ -21,8 +22,8 @@ export class TokenClassifier implements Classifier {
     readonly info: ModelInfo,
     private readonly model: TokenModel,
   ) {
-    // A network gives logits, which say nothing about scores that the user reads in another way than the graph does.
-    this.network = info.scoreKind === model.scoreKind ? model.network : undefined;
+    const { recognised } = model;
+    this.network = recognised && logitsDecide(recognised.finalActivation, info) ? recognised.network : undefined;
     this.slots = new SlotCache(model.tokenizer);
   }
 

@@ -1,6 +1,6 @@
 import type { Direction, ModelInfo, Scores } from "./classifier.js";
 import type { ModelConfig } from "./config.js";
-import type { TextNetwork } from "./networks.js";
+import type { Recognised } from "./onnx/recognise.js";
 import type { SessionOptions } from "./runtime.js";
 import type { Encoding } from "./tokenizer/frame.js";
 import type { TextTokenizer, TokenizerOptions } from "./tokenizer/tokenizer.js";
@@ -27,7 +27,7 @@ export interface TokenModel {
   readonly scoreKind: ModelInfo["scoreKind"];
   /** The precision, the runtime and whatever else a result should record. */
   readonly provenance: ModelInfo["provenance"];
-  readonly network?: TextNetwork;
+  readonly recognised?: Recognised;
   /** About how many multiplications each token of an input costs. */
   readonly costPerToken: number;
   readonly influence?: Influence;

@@ -57,7 +57,8 @@ function highestScore({ labels, outputs, scoreKind }: ModelInfo): Decision {
         rivalWeights[rival * outputs + label] = 1;
         rivalWeights[rival * outputs + (rival < label ? rival : rival + 1)] = -1;
       }
-      const rivalSlack = scoreKind === "logit" ? 0 : probabilityError;
+      // Logits need it too: they may have passed a LogSoftmax, which rounds close ones into a tie.
+      const rivalSlack = probabilityError;
       return { rivals: outputs - 1, rivalWeights, rivalOffsets: new Float32Array(outputs - 1), rivalSlack };
     },
   };
@@ -82,8 +83,8 @@ function cut(info: ModelInfo, labels: readonly string[], output: number, thresho
       const rivalWeights = new Float32Array(info.outputs);
       rivalWeights[output] = sideOf(label);
       if (sharesSoftmax) rivalWeights[0] = -sideOf(label);
-      // An error of e in a probability t moves its logit by e / (t (1 - t)).
-      const rivalSlack = isLogit ? 0 : probabilityError / (threshold * (1 - threshold));
+      // An error of e in a probability t moves its logit by e / (t (1 - t)). That covers a LogSoftmax as well.
+      const rivalSlack = probabilityError / (threshold * (1 - threshold));
       return { rivals: 1, rivalWeights, rivalOffsets: Float32Array.of(-sideOf(label) * cutLogit), rivalSlack };
     },
   };

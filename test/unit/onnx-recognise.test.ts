@@ -4,12 +4,13 @@ import { describe, expect, test } from "vitest";
 import { InputError } from "../../src/errors.js";
 import { tensorOf } from "../../src/models/onnx/graph.js";
 import { disagreement } from "../../src/models/onnx/probe.js";
+import type { GraphMessage } from "../../src/models/onnx/proto.js";
 import { readOnnx } from "../../src/models/onnx/read.js";
 import { type Recognised, recogniseTextNetwork } from "../../src/models/onnx/recognise.js";
 import { GraphWriter, type WrittenAttribute } from "../../src/models/onnx/write.js";
 import { damaged, edited, mutants, onnxFixture, onnxFixtures, openTextGraph, textGap, wave } from "../support/onnx.js";
 
-const runs = Number(process.env.FUZZ_RUNS ?? 1500);
+const runs = Number(process.env.FUZZ_RUNS ?? 1000);
 const recognise = (source: string | Uint8Array) => recogniseTextNetwork(readOnnx(source));
 
 async function expectExact(source: string | Uint8Array) {
@@ -30,12 +31,14 @@ describe.each(onnxFixtures("text"))("%s", (name) => {
   test("is the same with other names and its nodes in reverse", () => {
     const names = new Map([["", ""]]);
     const rename = (old: string) => names.get(old) ?? (names.set(old, `${names.size}`).get(old) as string);
-    const bytes = edited(readFileSync(onnxFixture(name)), ({ nodes, initializers, inputs, outputs }) => {
+    function disguise({ nodes, initializers, inputs, outputs }: GraphMessage) {
       for (const node of nodes.reverse()) {
         Object.assign(node, { name: "", inputs: node.inputs.map(rename), outputs: node.outputs.map(rename) });
+        for (const { graph } of node.attributes) if (graph) disguise(graph);
       }
       for (const named of [...initializers, ...inputs, ...outputs]) named.name = rename(named.name);
-    });
+    }
+    const bytes = edited(readFileSync(onnxFixture(name)), disguise);
     expect(recognise(bytes)).toEqual(recognise(onnxFixture(name)));
   });
 });

@@ -3,11 +3,10 @@ import { InputError, messageOf } from "../../errors.js";
 import { hashFile } from "../../io/text-file.js";
 import type { Scores } from "../classifier.js";
 import { firstPosition } from "../config.js";
-import type { TextNetwork } from "../networks.js";
 import type { Graph } from "../onnx/graph.js";
 import { disagreement } from "../onnx/probe.js";
 import { readOnnx } from "../onnx/read.js";
-import { recogniseTextNetwork } from "../onnx/recognise.js";
+import { type Recognised, recogniseTextNetwork, scoreKindAfter } from "../onnx/recognise.js";
 import { couldBeProbabilities, probe, unrepeatable } from "../probes.js";
 import { openSession, type Session } from "../runtime.js";
 import type { OpenOptions, TokenModel } from "../token-model.js";
@@ -82,14 +81,15 @@ function probeInputs({ frame, pipeline }: TextTokenizer): Encoding[] {
 }
 
 /** The CNN or LSTM in the graph, once it has agreed with ONNX Runtime. Otherwise, the reason why there is none. */
-async function recognise(graph: Graph, runner: Runner): Promise<TextNetwork | string> {
-  const recognised = recogniseTextNetwork(graph, runner.signature.output);
+async function recognise(graph: Graph, runner: Runner, { frame }: TextTokenizer): Promise<Recognised | string> {
+  const { padTo, maxLength } = frame.settings;
+  const recognised = recogniseTextNetwork(graph, runner.signature.output, padTo >= maxLength ? padTo : undefined);
   if ("reason" in recognised) return recognised.reason;
   const run = (ids: Int32Array): Promise<Scores> =>
     runner.run([
       { ids: [...ids], types: Array(ids.length).fill(0), mask: Array(ids.length).fill(1), truncated: false },
     ]);
-  return (await disagreement(recognised, run).catch(messageOf)) ?? recognised.network;
+  return (await disagreement(recognised, run).catch(messageOf)) ?? recognised;
 }
 
 export async function openExported(path: string, options: OpenOptions): Promise<TokenModel> {
@@ -103,20 +103,22 @@ export async function openExported(path: string, options: OpenOptions): Promise<
     const runner = new Runner(session, signature, firstPosition(options.config));
     const { rows, needsOneAtATime } = await probe(probeInputs(tokenizer), (batch) => runner.run(batch));
     runner.oneAtATime = needsOneAtATime || facts.mixesBatch;
-    const network = await recognise(graph, runner);
+    const found = await recognise(graph, runner, tokenizer);
+    const recognised = typeof found === "string" ? undefined : found;
+    const scoreKind = recognised ? scoreKindAfter(recognised.finalActivation) : scoreKindOf(graph, signature.output);
     const externalHashes = await Promise.all([...graph.externalFiles.values()].map(hashFile));
     return {
       tokenizer,
       outputs: rows[0].length,
-      scoreKind: scoreKindOf(graph, signature.output) ?? (couldBeProbabilities(rows) ? "probability" : "logit"),
+      scoreKind: scoreKind ?? (couldBeProbabilities(rows) ? "probability" : "logit"),
       provenance: {
         precision: facts.precision,
         runtime: session.runtime,
-        ...(typeof network === "string" && { blackBoxBecause: network }),
+        ...(typeof found === "string" && { blackBoxBecause: found }),
         batched: !runner.oneAtATime,
         ...(externalHashes.length > 0 && { externalDataHash: externalHashes.join() }),
       },
-      network: typeof network === "string" ? undefined : network,
+      recognised,
       costPerToken: facts.costPerToken,
       run: (inputs) => runner.run(inputs),
       close: () => session.close(),

@@ -1,5 +1,6 @@
 // Finds the word CNN or LSTM that a graph computes for one text of any length that it accepts.
 import { InputError } from "../../errors.js";
+import type { ModelInfo } from "../classifier.js";
 import type { Convolution, TextNetwork, WordCnn, WordLstm } from "../networks.js";
 import type { Graph, Port } from "./graph.js";
 import { execute } from "./symbolic/execute.js";
@@ -25,21 +26,44 @@ export interface Recognised {
   readonly shortestLength: number;
 }
 
-/** The network behind the named output, or the reason why the graph must run as a black box. */
-export function recogniseTextNetwork(graph: Graph, output = graph.outputs[0].name): Recognised | { reason: string } {
-  try {
-    return recognise(graph, output);
-  } catch (error) {
-    if (error instanceof NotUnderstood || error instanceof InputError) return { reason: error.message };
-    throw error;
-  }
+/**
+ * The network behind the named output, or the reason why the graph must run as a black box.
+ * `onlyLength` promises that every input has so many tokens, which matters if the graph is not understood at all lengths.
+ */
+export function recogniseTextNetwork(
+  graph: Graph,
+  output = graph.outputs[0].name,
+  onlyLength?: number,
+): Recognised | { reason: string } {
+  const attempt = (length?: number): Recognised | { reason: string } => {
+    try {
+      return recognise(graph, output, length);
+    } catch (error) {
+      if (error instanceof NotUnderstood || error instanceof InputError) return { reason: error.message };
+      throw error;
+    }
+  };
+  const general = attempt();
+  return "reason" in general && onlyLength !== undefined ? attempt(onlyLength) : general;
 }
 
-function recognise(graph: Graph, output: string): Recognised {
+/** Whether the network's logits decide the label when the graph's scores are read in this way. */
+export function logitsDecide(activation: FinalActivation, { scoreKind, outputs, multiLabel }: ModelInfo): boolean {
+  if (scoreKind !== scoreKindAfter(activation)) return false;
+  const outputsCompete = outputs > 1 && !multiLabel;
+  // Competing sigmoids saturate into ties, and a softmax makes each output depend on the other logits.
+  return activation === "none" || outputsCompete === (activation !== "sigmoid");
+}
+
+export function scoreKindAfter(activation: FinalActivation): ModelInfo["scoreKind"] {
+  return activation === "softmax" || activation === "sigmoid" ? "probability" : "logit";
+}
+
+function recognise(graph: Graph, output: string, onlyLength?: number): Recognised {
   let ids: Value | undefined;
   const result = execute(graph, output, (port) => {
     demand(!ids, "the graph uses more inputs than the token ids");
-    ids = tokensFor(port);
+    ids = tokensFor(port, onlyLength);
     return ids;
   });
   const { layer, finalActivation } = endingOf(result);
@@ -53,8 +77,9 @@ function recognise(graph: Graph, output: string): Recognised {
   return { network, finalActivation, shortestLength, fixedLength: typeof length === "number" ? length : undefined };
 }
 
-function tokensFor({ type, shape = ["", ""] }: Port): Value {
-  const [batch, length] = shape;
+function tokensFor({ type, shape = ["", ""] }: Port, onlyLength?: number): Value {
+  const [batch, declared] = shape;
+  const length = typeof declared === "number" ? declared : onlyLength;
   const takesOneText = shape.length === 2 && (typeof batch === "string" || batch === 1);
   demand(takesOneText, "the input is not [batch, length] with a batch of one allowed");
   demand(["int64", "int32", "float32"].includes(type), `the input has the type ${type}`);
@@ -62,7 +87,7 @@ function tokensFor({ type, shape = ["", ""] }: Port): Value {
     type,
     shape: [1, 1],
     cells: [{ kind: "token", before: 0, after: 0 }],
-    time: { axis: 1, length: typeof length === "number" ? length : { kind: "length", extra: 0 } },
+    time: { axis: 1, length: length ?? { kind: "length", extra: 0 } },
   };
 }
 
