@@ -11,10 +11,10 @@ const options = {
   bundle: true,
   minify: true,
   target: "es2022",
-  loader: { ".html": "copy" },
+  loader: { ".html": "copy", ".svg": "copy" },
   logLevel: "warning",
 };
-const entries = ["radius-report.ts", "regions-report.ts", "report.css", "page.ts", "page.css", "page.html"];
+const entries = ["radius-report.ts", "regions-report.ts", "report.css", "page.ts", "page.css", "page.html", "icon.svg"];
 
 /** The licences of the packages in a bundle ask that their notices travel with it. */
 function noticesOf({ outputs }) {

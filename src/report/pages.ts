@@ -16,6 +16,7 @@ export const servedPage: Readonly<Record<string, { readonly type: string; read()
   "/": { type: "text/html; charset=utf-8", read: () => bundled("page.html") },
   "/page.js": { type: "text/javascript; charset=utf-8", read: () => bundled("page.js") },
   "/page.css": { type: "text/css; charset=utf-8", read: () => bundled("page.css") },
+  "/icon.svg": { type: "image/svg+xml", read: () => bundled("icon.svg") },
 };
 
 /** Stores a value in a report, where its script finds it by `id`. */

@@ -1,10 +1,13 @@
-// The page against a stand-in server, whose events the test sends one at a time.
+// The page against the real server, and against a stand-in whose events the test sends one at a time.
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { createServer, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
+import { createInterface } from "node:readline";
 import { json } from "node:stream/consumers";
 import type { Page } from "playwright-core";
-import { afterAll, expect, test } from "vitest";
+import { afterAll, expect, onTestFinished, test } from "vitest";
+import { packageFile } from "../../src/engine/paths.js";
 import { servedPage } from "../../src/report/pages.js";
 import { launchChromium, overflowsSideways, phone, visit } from "../support/browser.js";
 import { attacked } from "../support/result-files.js";
@@ -39,6 +42,28 @@ async function submit(page: Page) {
 const scaleOf = (page: Page) =>
   page.locator("#scale li").evaluateAll((cells) => cells.map((cell) => cell.className[0]).join(""));
 const modelsListed = (page: Page) => page.locator("#model option").first().waitFor({ state: "attached" });
+
+test("the real server certifies a sentence", async () => {
+  const words = ["serve", "--port", "0", "--threads", "1", "--model", `robot=${packageFile("examples/robot-intent")}`];
+  const child = spawn(process.execPath, [packageFile("dist/cli/main.js"), ...words], {
+    stdio: ["ignore", "pipe", "ignore"],
+  });
+  onTestFinished(() => void child.kill());
+  const address = await new Promise<string>((resolve, reject) => {
+    child.on("exit", () => reject(new Error("The server did not start")));
+    createInterface(child.stdout).on("line", (line) => {
+      const [found] = line.match(/http:\/\/127\.0\.0\.1:\d+/) ?? [];
+      if (found) resolve(found);
+    });
+  });
+  const { page, faults } = await visit(browser, address);
+  await page.keyboard.type("Are you a real person, or just a computer program?");
+  await page.getByRole("button", { name: "Certify" }).click();
+  await page.getByText("exact", { exact: true }).waitFor();
+  expect(await page.locator("ins").count()).toBe(3);
+  expect(await scaleOf(page)).toMatch(/^pppa+$/);
+  expect(faults).toEqual([]);
+});
 
 test("by keyboard, on a phone, the bounds close and the attack is marked", async () => {
   const { page, faults } = await visit(browser, url, phone);
