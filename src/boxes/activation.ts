@@ -18,7 +18,12 @@ const activationError = 2 ** -19;
 /** Covers the rounding of a threshold and of its logit, and thresholds that are the doubles nearest to decimals. */
 const thresholdError = 2 ** -49;
 /** Until a logit is `reach` below the largest (softmax) or from 0 (sigmoid), logits `gap` apart give unequal outputs. */
-const resolution = { softmax: { reach: 80, gap: 2 ** -14 }, sigmoid: { reach: 7, gap: 2 ** -7 } };
+const resolution = {
+  softmax: { reach: 80, gap: 2 ** -14 },
+  // Its outputs are then under 128 in size, so each of its two subtractions is off by at most 2^-18.
+  logSoftmax: { reach: 80, gap: 2 ** -14 },
+  sigmoid: { reach: 7, gap: 2 ** -7 },
+};
 
 type Term = readonly [output: number, coefficient: number];
 
@@ -64,9 +69,13 @@ class Converter {
         [0, -1],
       ]);
     }
-    const thresholds = this.activation === "softmax" ? "bound the outputs of a two-class one" : "bound one output";
+    const thresholds = {
+      softmax: ", or bound the outputs of a two-class one",
+      sigmoid: ", or bound one output",
+      logSoftmax: "",
+    }[this.activation];
     throw new InputError(
-      `The network ends in a ${this.activation}, so a property may only compare two outputs, or ${thresholds}. ` +
+      `The network ends in a ${this.activation}, so a property may only compare two outputs${thresholds}. ` +
         "To verify this one, export the network without it and state the property on the logits.",
     );
   }

@@ -63,8 +63,10 @@ export interface DenseLayer {
   readonly relu: boolean;
 }
 
+export type FinalActivation = "none" | "softmax" | "logSoftmax" | "sigmoid";
+
 export interface DenseNetwork {
   readonly layers: readonly DenseLayer[];
   /** What the graph applies after the last layer. */
-  readonly finalActivation: "none" | "softmax" | "sigmoid";
+  readonly finalActivation: FinalActivation;
 }

@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { verifyQuery } from "../../src/boxes/verify.js";
 import { InputError } from "../../src/errors.js";
 import { importDense, readDense } from "../../src/models/onnx/dense.js";
 import { activate, denseLogits } from "../../src/models/onnx/evaluate.js";
@@ -62,6 +63,7 @@ test.each<[string, (number | string)[], Body, number?]>([
     (x, graph, weights) => graph.node("MatMul", [x, graph.node("Transpose", [weights(2, 3)])]),
   ],
   ["a constant minus the input", [1, 3], (x, graph, weights) => graph.node("Sub", [weights(3), x])],
+  ["a final LogSoftmax", [1, 3], (x, graph) => graph.node("LogSoftmax", [x])],
   ["one neuron", [1, 1], (x, graph) => graph.node("Relu", [x])],
   ["a ReLU written as Max", [1, 3], (x, graph) => graph.node("Max", [graph.floats([], [0]), graph.node("Neg", [x])])],
   ["nothing at all", [1, 3], (x) => x],
@@ -189,4 +191,17 @@ test("a damaged file is read, or refused as bad input", () => {
     }
   });
   fc.assert(property, { seed: 4, numRuns: runs, endOnFailure: true });
+});
+
+test("outputs of a LogSoftmax can be compared, but not bounded", async () => {
+  const bytes = denseToOnnx({ layers: [layer(1, false)], finalActivation: "logSoftmax" });
+  const verify = (coefficients: number[], upper: number[]) => {
+    const constraints = [{ coefficients: Float64Array.from(coefficients), bound: 0, strict: false }];
+    const cases = [{ lower: new Float64Array(2), upper: Float64Array.from(upper), constraints }];
+    return verifyQuery(bytes, { cases, arithmetic: "float32" }, { threads: 1 });
+  };
+  // The second logit leads by 1 - x / 2 + 5 y.
+  expect((await verify([-1, 1], [1, 1])).result).toBe("unsat");
+  expect((await verify([-1, 1], [3, 1])).result).toBe("sat");
+  await expect(verify([0, 1], [1, 1])).rejects.toThrow(/may only compare two outputs\./);
 });

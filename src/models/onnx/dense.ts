@@ -51,7 +51,6 @@ export function readDense(model: OnnxModel): DenseNetwork {
     const shape = pointShape(input);
     const cells = fillCells(sizeOf(shape), (index): Coordinate => ({ kind: "coordinate", index }));
     const { layer, finalActivation } = endingOf(execute(model, scoresName(model), () => ({ ...input, shape, cells })));
-    demand(finalActivation !== "logSoftmax", "the operator LogSoftmax is not supported");
     return { layers: layersUpTo(layer, cells.length), finalActivation };
   } catch (error) {
     throw error instanceof NotUnderstood ? new InputError(`Cannot verify ${model.name}: ${error.message}.`) : error;

@@ -1,6 +1,5 @@
 // The networks as their definitions read, in doubles. Only probes run here: the core has the fast scorers.
-import type { Convolution, DenseNetwork, LstmDirection, TextNetwork, WordLstm } from "../networks.js";
-import type { FinalActivation } from "./symbolic/outputs.js";
+import type { Convolution, DenseNetwork, FinalActivation, LstmDirection, TextNetwork, WordLstm } from "../networks.js";
 
 type Numbers = Float32Array | Float64Array;
 

@@ -1,8 +1,7 @@
 // An imported network is trusted only after it has agreed with the user's own graph on some inputs.
-import type { DenseNetwork } from "../networks.js";
+import type { DenseNetwork, FinalActivation } from "../networks.js";
 import { activate, denseLogits, type Logits, textLogits } from "./evaluate.js";
 import type { Recognised } from "./recognise.js";
-import type { FinalActivation } from "./symbolic/outputs.js";
 
 /** Of a logit's size. Float32 inference stays well within it, and a misread graph does not. */
 const tolerance = 1e-4;

@@ -1,10 +1,10 @@
 // Finds the word CNN or LSTM that a graph computes for one text of any length that it accepts.
 import { InputError } from "../../errors.js";
 import type { ModelInfo } from "../classifier.js";
-import type { Convolution, TextNetwork, WordCnn, WordLstm } from "../networks.js";
+import type { Convolution, FinalActivation, TextNetwork, WordCnn, WordLstm } from "../networks.js";
 import type { Graph, Port } from "./graph.js";
 import { execute } from "./symbolic/execute.js";
-import { endingOf, type FinalActivation, placeColumns } from "./symbolic/outputs.js";
+import { endingOf, placeColumns } from "./symbolic/outputs.js";
 import {
   allOf,
   demand,

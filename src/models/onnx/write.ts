@@ -7,6 +7,7 @@ export type WrittenAttribute = number | { float: number } | string | readonly nu
 type Attributes = Readonly<Record<string, WrittenAttribute>>;
 
 const irVersion = 8;
+const activationOperators = { softmax: "Softmax", logSoftmax: "LogSoftmax", sigmoid: "Sigmoid" };
 
 /** Builds an ONNX model. Each method returns the name of the value that it adds. */
 export class GraphWriter {
@@ -131,7 +132,7 @@ export function denseToOnnx({ layers, finalActivation }: DenseNetwork, input = "
     value = graph.node("Gemm", operands, { transB: 1 });
     if (relu) value = graph.node("Relu", [value]);
   }
-  if (finalActivation !== "none") value = graph.node(finalActivation === "softmax" ? "Softmax" : "Sigmoid", [value]);
+  if (finalActivation !== "none") value = graph.node(activationOperators[finalActivation], [value]);
   graph.output(output, value, "float32", ["batch", layers[layers.length - 1].outputs]);
   return graph.finish();
 }

@@ -1,7 +1,6 @@
+import type { FinalActivation } from "../../networks.js";
 import { layerOf, zeroWeights } from "./layers.js";
 import { allOf, demand, type Layer, type Value } from "./value.js";
-
-export type FinalActivation = "none" | "softmax" | "logSoftmax" | "sigmoid";
 
 export interface Ending {
   /** The layer that gives the logits, in the order of the graph's outputs. */
