@@ -104,9 +104,11 @@ class AttackFirst : public Strategy {
     previousLevelWork = levelWork;
     // Shards measure different work, and must agree on the levels.
     const bool maySkip = problem.scorer != nullptr && problem.scorer->sweepsLowerLevels() && problem.shard.count == 1;
-    if (!maySkip || findings.safeRadius < 2) return 1;
+    if (!maySkip) return 1;
+    // Low levels can look cheap just before the first dear one, and a timeout in a long stride would lose them all.
+    const int longest = std::min(2 * lastStride, 1 + findings.safeRadius / 8);
     constexpr double wantedGrowth = 8;
-    lastStride = std::clamp(static_cast<int>(std::log(wantedGrowth) / std::log(growth)), 1, 2 * lastStride);
+    lastStride = std::clamp(static_cast<int>(std::log(wantedGrowth) / std::log(growth)), 1, longest);
     return lastStride;
   }
 

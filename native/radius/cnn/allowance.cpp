@@ -8,7 +8,7 @@ namespace textcert::cnn {
 namespace {
 
 // Under this no sum overflows, and no threshold of the relaxation does either.
-constexpr double greatestMagnitude = 1e15;
+constexpr double greatestMagnitude = 1e12;
 // Covers underflow, flushed or gradual: under 2^-126 an operation, times a weight under greatestMagnitude.
 constexpr double underflow = 1e-15;
 

@@ -2,13 +2,44 @@
 
 #include <algorithm>
 #include <functional>
+#include <numeric>
 
 namespace textcert::cnn {
 
+float SlotChoices::greatestSwapHarm() const {
+  return *std::max_element(harms.begin() + firstSwap(), harms.end());
+}
+
+void SlotChoices::add(int32_t choice) {
+  choices.push_back(choice);
+  harms.push_back(0);
+  shares.push_back(0);
+}
+
 void SlotChoices::remove(size_t index) {
-  swaps.erase(swaps.begin() + index);
+  choices.erase(choices.begin() + index);
   harms.erase(harms.begin() + index);
   shares.erase(shares.begin() + index);
+}
+
+Domain Domain::root(const Tables& tables, Swaps made, std::span<const int> positions, int level) {
+  const TokenSpace& space = tables.space;
+  Domain domain;
+  domain.budget = level - static_cast<int>(made.size());
+  domain.made = std::move(made);
+  for (int slot = 0; slot < space.slots() && domain.budget > 0; ++slot) {
+    const auto isHere = [&](int swap) { return space.slotOf(swap) == slot; };
+    // A simple swap in a slot that the model does not read leaves a smaller candidate's input as it is.
+    if (positions[slot] < 0 || std::any_of(domain.made.begin(), domain.made.end(), isHere)) continue;
+    SlotChoices& added = domain.slots.emplace_back();
+    added.at = {slot, positions[slot]};
+    added.add(unchanged);
+    for (int swap = space.firstSwap(slot); swap < space.endSwap(slot); ++swap) {
+      if (tables.isSimple(swap)) added.add(swap);
+    }
+  }
+  domain.tidy();
+  return domain;
 }
 
 int Domain::freeBudget() const {
@@ -16,41 +47,47 @@ int Domain::freeBudget() const {
 }
 
 bool Domain::tidy() {
-  if (std::any_of(slots.begin(), slots.end(), [](const SlotChoices& slot) { return slot.swaps.empty(); })) return false;
+  if (std::any_of(slots.begin(), slots.end(), [](const SlotChoices& slot) { return slot.choices.empty(); }))
+    return false;
   const int spare = freeBudget();
-  std::erase_if(slots,
-                [&](const SlotChoices& slot) { return !slot.mustChange() && (spare == 0 || slot.swaps.size() == 1); });
+  std::erase_if(
+      slots, [&](const SlotChoices& slot) { return !slot.mustChange() && (spare == 0 || slot.choices.size() == 1); });
   return spare >= 0;
+}
+
+std::vector<OpenSlot> Domain::openSlots() const {
+  std::vector<OpenSlot> open;
+  for (const SlotChoices& slot : slots) open.push_back(slot.at);
+  return open;
 }
 
 int Domain::choices() const {
   size_t count = 0;
-  for (const SlotChoices& slot : slots) count += slot.swaps.size();
+  for (const SlotChoices& slot : slots) count += slot.choices.size();
   return static_cast<int>(count);
 }
 
 double Domain::size() const {
+  constexpr double countless = 1e18;
   std::vector<double> withSwaps(budget + 1);
   withSwaps[0] = 1;
   for (const SlotChoices& slot : slots) {
     const double stays = slot.mustChange() ? 0 : 1;
-    const double changes = static_cast<double>(slot.swaps.size()) - stays;
+    const double changes = static_cast<double>(slot.choices.size()) - stays;
     for (int count = budget; count >= 0; --count) {
-      withSwaps[count] = std::min(1e18, stays * withSwaps[count] + (count > 0 ? changes * withSwaps[count - 1] : 0));
+      withSwaps[count] =
+          std::min(countless, stays * withSwaps[count] + (count > 0 ? changes * withSwaps[count - 1] : 0));
     }
   }
-  double total = 0;
-  for (const double count : withSwaps) total += count;
-  return total;
+  return std::accumulate(withSwaps.begin(), withSwaps.end(), 0.0);
 }
 
 Domain::Ranking Domain::rank() const {
-  Ranking ranking{0, {}, {}, 0, 0};
+  Ranking ranking;
   std::vector<double> optional;
   for (const SlotChoices& slot : slots) {
-    const double greatest = *std::max_element(slot.harms.begin() + !slot.mustChange(), slot.harms.end());
+    const double greatest = slot.greatestSwapHarm();
     const double gain = slot.mustChange() ? 0 : greatest - slot.harms.front();
-    ranking.greatest.push_back(greatest);
     ranking.gains.push_back(gain);
     ranking.worst += greatest - gain;
     if (gain > 0) optional.push_back(gain);
@@ -63,10 +100,6 @@ Domain::Ranking Domain::rank() const {
   return ranking;
 }
 
-double Domain::worstHarm() const {
-  return rank().worst;
-}
-
 void Domain::dropHarmless(double limit) {
   const Ranking ranking = rank();
   for (size_t index = 0; index < slots.size(); ++index) {
@@ -75,57 +108,11 @@ void Domain::dropHarmless(double limit) {
     const double gain = ranking.gains[index];
     const double lossIfChanged = slot.mustChange() ? 0 : std::max(0.0, ranking.leastTaken - gain);
     const double lossIfUnchanged = std::max(0.0, gain - ranking.greatestLeft);
-    for (size_t choice = slot.swaps.size(); choice-- > 0;) {
-      const double loss = slot.swaps[choice] == unchanged
-                              ? lossIfUnchanged
-                              : lossIfChanged + ranking.greatest[index] - slot.harms[choice];
+    const double greatest = slot.greatestSwapHarm();
+    for (size_t choice = slot.choices.size(); choice-- > 0;) {
+      const bool stays = slot.choices[choice] == unchanged;
+      const double loss = stays ? lossIfUnchanged : lossIfChanged + greatest - slot.harms[choice];
       if (ranking.worst - loss < limit) slot.remove(choice);
-    }
-  }
-}
-
-void Domain::play(float heat, float memory) {
-  constexpr float negligible = -9;
-  std::vector<float> odds;
-  std::vector<float> fresh;
-  std::vector<float> totals;
-  for (const SlotChoices& slot : slots) {
-    const size_t first = !slot.mustChange();
-    const float greatest = *std::max_element(slot.harms.begin() + first, slot.harms.end());
-    float total = 0;
-    for (size_t choice = first; choice < slot.swaps.size(); ++choice) {
-      const float exponent = (slot.harms[choice] - greatest) / heat;
-      fresh.push_back(exponent < negligible ? 0 : std::exp(exponent));
-      total += fresh.back();
-    }
-    totals.push_back(total);
-    odds.push_back(slot.mustChange() ? INFINITY : (greatest - slot.harms.front()) / heat + std::log(total));
-  }
-  // The price of a swap, at which the shares of changing add up to the budget.
-  const auto changeShare = [](float logOdds) { return 1 / (1 + std::exp(-logOdds)); };
-  float price = 0;
-  if (static_cast<int>(slots.size()) > budget) {
-    std::vector<float> sorted = odds;
-    std::sort(sorted.begin(), sorted.end(), std::greater<>());
-    price = std::max(0.0f, (sorted[budget - 1] + sorted[budget]) / 2);
-    for (int step = 0; step < 3; ++step) {
-      float spent = 0;
-      float slope = 0.1f;
-      for (const float logOdds : odds) {
-        const float share = changeShare(logOdds - price);
-        spent += share;
-        slope += share * (1 - share);
-      }
-      price = std::max(0.0f, price + (spent - static_cast<float>(budget)) / slope);
-    }
-  }
-  auto weight = fresh.begin();
-  for (size_t index = 0; index < slots.size(); ++index) {
-    SlotChoices& slot = slots[index];
-    const float changes = changeShare(odds[index] - price);
-    for (size_t choice = 0; choice < slot.swaps.size(); ++choice) {
-      const float share = slot.swaps[choice] == unchanged ? 1 - changes : changes * *weight++ / totals[index];
-      slot.shares[choice] = memory * slot.shares[choice] + (1 - memory) * share;
     }
   }
 }

@@ -12,7 +12,7 @@ namespace textcert::cnn {
 
 CnnScorer::CnnScorer(std::shared_ptr<Network> network, TokenSpace space, const Rivals& rivals,
                      cuda::DeviceChoice device)
-    : tables(std::move(network), std::move(space), rivals), relaxations(rivals.count), device(device) {
+    : tables(std::move(network), std::move(space), rivals), rivalStates(rivals.count), device(device) {
   if (!std::isfinite(tables.tolerance)) return;
   base.outside.resize(static_cast<size_t>(tables.mapRows) * tables.layout.columns);
   base.pooled.resize(tables.layout.columns);
@@ -60,8 +60,8 @@ void CnnScorer::rebase(Candidate candidate) {
   base.map = arrangedMap;
   for (const int swap : candidate) {
     const int position = arrangement.positions[tables.space.slotOf(swap)];
-    if (tables.isSimple(swap) && position >= 0)
-      TEXTCERT_KERNEL(addChange)(tables, tables.change(swap), position, base.map.data());
+    if (!tables.isSimple(swap) || position < 0) continue;
+    stampMap(tables.layout, tables.mapRows, tables.change(swap), position, base.map.data());
   }
   TEXTCERT_KERNEL(pool)(tables, base);
 }

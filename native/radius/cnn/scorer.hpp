@@ -16,7 +16,7 @@ struct PooledMap {
   AlignedVector<float> pooled;
 };
 
-class RivalRelaxation;
+struct RivalState;
 
 class CnnScorer : public Scorer {
  public:
@@ -35,8 +35,8 @@ class CnnScorer : public Scorer {
   float marginWith(int swap);
 
   const Tables tables;
-  // The relaxation of each rival that was worth keeping from one level to the next.
-  std::vector<std::shared_ptr<RivalRelaxation>> relaxations;
+  // What branch and bound keeps of each rival from one level to the next.
+  std::vector<std::shared_ptr<RivalState>> rivalStates;
 
  private:
   float marginOf(const float* pooled) const;

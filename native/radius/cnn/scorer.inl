@@ -1,13 +1,5 @@
 #include "radius/cnn/pooling.inl"
 
-void addChange(const cnn::Tables& tables, const float* change, int position, float* map) {
-  for (const cnn::Group& group : tables.layout.groups) {
-    for (int column = 0; column < group.columns; column += lanes) {
-      addStamp(group, change + group.stampOffset + column, position, map + group.mapOffset(tables.mapRows) + column);
-    }
-  }
-}
-
 void pool(const cnn::Tables& tables, cnn::PooledMap& base) {
   for (const cnn::Group group : tables.layout.groups) {
     for (int column = 0; column < group.columns; column += lanes) {

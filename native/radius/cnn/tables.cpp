@@ -129,10 +129,19 @@ Tables::Arrangement Tables::arrange(Candidate candidate) const {
 }
 
 void Tables::fillMap(const Tokens& input, AlignedVector<float>& map) const {
-  std::vector<const float*> inputStamps;
-  for (const int token : input) inputStamps.push_back(stampOf(token));
   map.resize(static_cast<size_t>(mapRows) * layout.columns);
-  TEXTCERT_KERNEL(sumStamps)(layout, inputStamps, network->bias.data(), mapRows, map.data());
+  for (const Group& group : layout.groups) {
+    for (int row = 0; row < mapRows; ++row) {
+      std::copy_n(&network->bias[group.firstColumn], group.columns, &map[group.mapOffset(mapRows, row)]);
+    }
+  }
+  for (size_t position = 0; position < input.size(); ++position) {
+    stampMap(layout, mapRows, stampOf(input[position]), static_cast<int>(position), map.data());
+  }
+}
+
+void stampMap(const Layout& layout, int mapRows, const float* stamp, int position, float* map) {
+  TEXTCERT_KERNEL(addStamps)(layout, mapRows, stamp, position, map);
 }
 
 }  // namespace textcert::cnn

@@ -9,17 +9,10 @@ void finishStamp(int size, float* stamp, const float* replaced, float* magnitude
   }
 }
 
-void sumStamps(const cnn::Layout& layout, std::span<const float* const> stamps, const float* bias, int rows,
-               float* map) {
-  for (const cnn::Group& group : layout.groups) {
-    float* groupMap = map + group.mapOffset(rows);
-    for (size_t row = 0; row < stamps.size() + group.width - 1; ++row) {
-      std::copy_n(bias + group.firstColumn, group.columns, groupMap + row * group.columns);
-    }
-    for (size_t position = 0; position < stamps.size(); ++position) {
-      for (int column = 0; column < group.columns; column += lanes) {
-        addStamp(group, stamps[position] + group.stampOffset + column, static_cast<int>(position), groupMap + column);
-      }
+void addStamps(const cnn::Layout& layout, int mapRows, const float* stamp, int position, float* map) {
+  for (const cnn::Group group : layout.groups) {
+    for (int column = 0; column < group.columns; column += lanes) {
+      addStamp(group, stamp + group.stampOffset + column, position, map + group.mapOffset(mapRows) + column);
     }
   }
 }
