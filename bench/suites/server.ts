@@ -1,0 +1,118 @@
+// The server against the library on mr-cnn with top50, and how easy requests fare beside hard ones.
+import { setMaxListeners } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
+import { createVerifier, type RadiusResult, type Verifier } from "textcert";
+import { quantile, type Suite, type SuiteContext, timed } from "../support/measure.js";
+import { askEach, mrModel, mrRows, mrSpace, type Server, startServer } from "../support/services.js";
+
+type Rows = Awaited<ReturnType<typeof mrRows>>;
+
+async function inLibrary(verifier: Verifier, rows: Rows, settings: object): Promise<RadiusResult[]> {
+  const results = [];
+  for await (const result of verifier.radii(rows, settings)) results.push(result);
+  return results;
+}
+
+async function inBatch(server: Server, items: Rows, settings: object): Promise<RadiusResult[]> {
+  const { id } = JSON.parse((await server.call("/v1/radius/jobs", { model: "mr", ...settings, items })).body);
+  for (;;) {
+    const { status, results } = JSON.parse((await server.call(`/v1/jobs/${id}?wait=60`)).body);
+    if (status !== "running") return results;
+  }
+}
+
+async function throughput(
+  { record }: SuiteContext,
+  { verifier, server, rows }: { verifier: Verifier; server: Server; rows: Rows },
+  what: string,
+  settings: object,
+): Promise<void> {
+  const measure = async (run: () => Promise<RadiusResult[]>): Promise<{ rate: number; note: string }> => {
+    const [seconds, results] = await timed(run);
+    if (results.length !== rows.length || results.some(({ status }) => status === "error"))
+      throw new Error("Rows failed");
+    const rate = rows.length / seconds;
+    return {
+      rate,
+      note: `${rate.toFixed(0)} texts/s, ${results.filter(({ status }) => status === "bounded").length} bounded`,
+    };
+  };
+  const library = await measure(() => inLibrary(verifier, rows, settings));
+  const single = await measure(async () => (await askEach(server, rows, settings)).map((body) => JSON.parse(body)));
+  const batch = await measure(() => inBatch(server, rows, settings));
+  for (const [way, { rate, note }, target] of [
+    ["single requests", single, "70"],
+    ["batch", batch, "90"],
+  ] as const) {
+    const peer = `library: ${library.note}`;
+    const value = (100 * rate) / library.rate;
+    record({
+      what: `${what}, ${way} (${note})`,
+      through: "server",
+      value,
+      unit: "% of the library",
+      peer,
+      target: `at least ${target}`,
+    });
+  }
+}
+
+async function easyBesideHard({ record, quick }: SuiteContext, server: Server, results: RadiusResult[]): Promise<void> {
+  const texts = (some: RadiusResult[]): string[] => some.map(({ text }) => text);
+  const easy = texts(results.filter(({ status, seconds }) => status === "exact" && seconds < 0.005)).slice(
+    0,
+    quick ? 50 : 300,
+  );
+  const latencies = async (): Promise<number[]> => {
+    const milliseconds = [];
+    for (const text of easy) {
+      const [seconds] = await timed(() => askEach(server, [{ text }], {}, 1));
+      milliseconds.push(1000 * seconds);
+      await sleep(2);
+    }
+    return milliseconds;
+  };
+  const alone = await latencies();
+  // Enumeration on ONNX Runtime cannot finish these, so each takes its whole minute.
+  const hardTexts = texts(results.toSorted((first, second) => second.seconds - first.seconds)).slice(0, 16);
+  const hangUp = new AbortController();
+  setMaxListeners(0, hangUp.signal);
+  const hard = hardTexts.map((text) =>
+    server.call("/v1/radius", { model: "mr", text, blackBox: true, timeout: 60 }, hangUp.signal),
+  );
+  await sleep(1000);
+  const beside = await latencies();
+  hangUp.abort();
+  const running = (await Promise.allSettled(hard)).filter(({ status }) => status === "rejected").length;
+  for (const [name, share] of [
+    ["median", 0.5],
+    ["99th percentile", 0.99],
+  ] as const) {
+    const peer = `idle server: ${quantile(alone, share).toFixed(1)} ms`;
+    record({
+      what: `easy request beside ${running} hard ones, ${name}`,
+      through: "server",
+      value: quantile(beside, share),
+      unit: "ms",
+      peer,
+    });
+  }
+}
+
+const suite: Suite = async (context) => {
+  const rows = await mrRows(context.quick ? 200 : 1000);
+  const verifier = await createVerifier({ model: mrModel, ...mrSpace });
+  const server = await startServer();
+  try {
+    const warm = await inLibrary(verifier, rows, { timeout: 0.01 });
+    await askEach(server, rows, { timeout: 0.01 });
+    await throughput(context, { verifier, server, rows }, "1 s a text", { timeout: 1 });
+    await throughput(context, { verifier, server, rows: [...rows, ...rows, ...rows] }, "radius 2 only", {
+      maxRadius: 2,
+    });
+    await easyBesideHard(context, server, warm);
+  } finally {
+    await Promise.all([verifier.close(), server.stop()]);
+  }
+};
+export default suite;
