@@ -10,6 +10,7 @@ const tasks: Record<string, () => Promise<Task<never, unknown, unknown>>> = {
   // boxes
   "boxes.lane": async () => (await import("./boxes/lane.js")).runLane,
   // regions
+  "server.box": async () => (await import("./server/box-task.js")).verify,
 };
 
 export default async function runTask({ task, input, stop, port }: TaskMessage): Promise<TaskReply> {

@@ -9,7 +9,7 @@ import type { Service } from "./service.js";
 
 export interface BoxInput {
   /** A path, or the file itself once it has crossed to a worker. */
-  readonly network: string | { readonly hash: string; readonly bytes: Uint8Array };
+  readonly network: string | Uint8Array;
   readonly problem: { readonly box: Box; readonly label: number } | { readonly query: Query };
   readonly options: Pick<BoxOptions, "methods" | "seed" | "timeout" | "backend">;
 }

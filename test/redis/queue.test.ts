@@ -7,6 +7,7 @@ import {
   eventually,
   keywords,
   linesOf,
+  maximumNetwork,
   scorer,
   scratch,
   space,
@@ -76,7 +77,7 @@ test("each row ends once and as in a local run, through a killed worker and a re
 
   const run = start([...args, "--out", queued, "--redis", url]);
   await eventually(() => linesOf(queued).rows.length > 0);
-  // Frozen, the survivor cannot finish the run before Redis goes, however fast the machine is.
+  // Frozen, the survivor cannot finish the run before Redis goes.
   survivor.child.kill("SIGSTOP");
   await doomed.stop("SIGKILL");
   await redis.stop("SIGKILL");
@@ -140,7 +141,8 @@ test("a worker without a model opens the one that a run names, but never a modul
 
 test("a server hands its work over, and refuses requests while Redis is away", async () => {
   await startWorker(...keywords);
-  const server = await startServer("--model", `m=${scorer}`, ...space, "--redis", url, "--max-timeout", "1000");
+  const more = ["--network", `n=${maximumNetwork()}`, "--redis", url, "--max-timeout", "1000"];
+  const server = await startServer("--model", `m=${scorer}`, ...space, ...more);
   const hangUp = new AbortController();
   const hard = Array.from({ length: 5 }, () =>
     server.send("/v1/radius", { model: "m", text: endless, timeout: 1000 }, { signal: hangUp.signal }),
@@ -151,6 +153,8 @@ test("a server hands its work over, and refuses requests while Redis is away", a
   hangUp.abort();
   await Promise.allSettled(hard);
   expect((await server.post("/v1/radius", { model: "m", text: endless, timeout: 0.5 })).status).toBe("bounded");
+  const box = { network: "n", lower: [2, 0], upper: [3, 1], label: 0 };
+  expect((await server.post("/v1/box", box)).status).toBe("verified");
 
   await redis.stop("SIGKILL");
   await eventually(async () => (await server.get("/readyz")).statusCode === 503);

@@ -6,6 +6,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, vi } from "vitest";
 import { packageFile } from "../../src/engine/paths.js";
+import { denseToOnnx } from "../../src/models/onnx/write.js";
 
 export const scorer = packageFile("test/fixtures/keywords/scorer.mjs");
 export const space = ["--synonyms", packageFile("test/fixtures/keywords/synonyms.json"), "--stopwords", "none"];
@@ -26,6 +27,13 @@ export function scratch(name: string, contents?: string | Uint8Array): string {
   const path = join(folder, `${files++}-${name}`);
   if (contents !== undefined) writeFileSync(path, contents);
   return path;
+}
+
+/** Outputs x and y for the point (x, y), where those are positive. */
+export function maximumNetwork(): string {
+  const layer = { inputs: 2, outputs: 2, weights: Float64Array.of(1, 0, 0, 1), bias: new Float64Array(2) };
+  const layers = [true, false].map((relu) => ({ ...layer, relu }));
+  return scratch("network.onnx", denseToOnnx({ layers, finalActivation: "none" }));
 }
 
 export function start(args: string[], program = process.execPath) {

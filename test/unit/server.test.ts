@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { get } from "node:http";
 import { beforeAll, describe, expect, test } from "vitest";
 import { Guard } from "../../src/server/guard.js";
-import { endless, eventually, scorer, space, startServer, textcert } from "../support/runs.js";
+import { endless, eventually, maximumNetwork, scorer, space, startServer, textcert } from "../support/runs.js";
 
 const options = ["--model", `m=${scorer}`, ...space, "--threads", "1", "--max-timeout", "1000", "--max-wait", "1000"];
 const hard = { model: "m", text: endless, timeout: 1000 };
@@ -10,7 +10,7 @@ const streaming = { headers: { accept: "text/event-stream" } };
 
 let server: Awaited<ReturnType<typeof startServer>>;
 beforeAll(async () => {
-  server = await startServer(...options);
+  server = await startServer(...options, "--network", `n=${maximumNetwork()}`);
 });
 
 describe("radius requests", () => {
@@ -75,6 +75,16 @@ describe("radius requests", () => {
     expect((await server.send("/v1/radius", {}, { body: "{" })).status).toBe(400);
     expect((await server.send("/v1/radius", { model: "m", text: "a".repeat(2 ** 20) })).status).toBe(413);
   });
+});
+
+test("box requests are verified or falsified, and must fit their network", async () => {
+  const box = { network: "n", lower: [2, 0], upper: [3, 1] };
+  expect((await server.post("/v1/box", { ...box, label: 0 })).status).toBe("verified");
+  const { status, witness } = await server.post("/v1/box", { ...box, upper: [3, 4], label: 0 });
+  expect([status, witness[1] >= witness[0]]).toEqual(["falsified", true]);
+  expect((await server.post("/v1/box", { ...box, lower: [2], label: 0 })).message).toMatch(/^lower:/);
+  expect((await server.post("/v1/box", { ...box, label: 2 })).message).toMatch(/^label:/);
+  expect((await server.post("/v1/region", { regions: "r", text: "a" })).message).toMatch(/^regions:/);
 });
 
 describe("jobs", () => {

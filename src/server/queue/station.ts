@@ -117,7 +117,7 @@ export class Station {
     const { client, order, file, wantsProgress } = parsed;
     const bytes = file === undefined ? undefined : await this.fetch(file);
     if (bytes === null || this.isClosing) return;
-    const input = bytes ? { ...(order.input as object), network: { hash: file, bytes } } : order.input;
+    const input = bytes ? { ...(order.input as object), network: bytes } : order.input;
     const result = await this.scheduler.run({ ...order, input } as Order<never, Timed>, {
       signal: job.controller.signal,
       isBulk: pace === "full",
