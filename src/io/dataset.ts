@@ -64,13 +64,21 @@ function rowsOf(path: string, window: LineWindow, sample: string[], options: Dat
   const namesText = (cells: readonly string[]): boolean => !numbered && hasTextColumn(cells, options);
   // A title may hold a column's name by chance, so a line that also names the labels is the better header.
   const labelled = findDialect(sample, (cells) => namesText(cells) && hasLabelColumn(cells, options));
-  const dialect = labelled.header ? labelled : findDialect(sample, namesText);
+  const found = labelled.header ? labelled : findDialect(sample, namesText);
+  const isDoubtful = !labelled.header && options.textColumn === undefined && followsRow(sample, found);
+  const dialect = isDoubtful ? findDialect(sample) : found;
   // Prose with commas can look like a header, so a file of no known format needs a tab or a label column too.
   const looksLikeTable = labelled.header !== undefined || (dialect.header !== undefined && dialect.delimiter === "	");
   const namesColumns = options.textColumn !== undefined || options.labelColumn !== undefined;
   return isTable || looksLikeTable || namesColumns
     ? tableRows(path, window, dialect, options, numbered)
     : plainRows(window);
+}
+
+/** A line right under one as wide as itself is no header under a title: it is a row with a cell such as "question". */
+function followsRow(sample: readonly string[], { header, delimiter }: Dialect): boolean {
+  const above = header && sample[header.offset - 1]?.split(delimiter).filter((cell) => cell.trim() !== "");
+  return header !== undefined && (above?.length ?? 0) >= header.cells.length;
 }
 
 async function* plainRows(window: LineWindow): AsyncGenerator<Row> {

@@ -119,6 +119,7 @@ describe("formats and columns", () => {
     ["a.csv", "words,label\nhi,1\n", {}, /--text-column.*"words", "label"/],
     ["a.csv", "text,label\nhi,1\n", { labelColumn: "gold" }, /no column "gold"/],
     ["a.csv", "review,comment\nhi,ho\n", {}, /"review" and "comment" could each be the text/],
+    ["a.csv", "words,kind\nhi,greeting\nwhy,question\nho,greeting\n", {}, /line 1.*--text-column/],
     ["a.csv", "text,Text\nhi,ho\n", {}, /two columns/],
     ["a.jsonl", '{"words":"hi"}\n', {}, /line 1.*--text-column/],
     ["a.csv", Buffer.from("text,label\nhi,1\nho,0\n", "utf16le"), {}, /not UTF-8/],
