@@ -3,6 +3,7 @@ import type { BackendChoice } from "../engine/backend.js";
 import { parseOptions } from "../engine/options.js";
 import type { Classifier } from "./classifier.js";
 import { type ModelOptions, modelOptionsSchema } from "./options.js";
+import { isRegionFolder } from "./regions/folder.js";
 import { warnIfSlowRuntime } from "./runtime.js";
 import type { StoredModel } from "./stored-model.js";
 
@@ -32,6 +33,9 @@ export async function resolveModel(given: ModelOptions): Promise<ResolvedModel> 
     return { options: { ...options, model: { module } }, bytes: 0 };
   }
   warnIfSlowRuntime();
+  if (isRegionFolder(model)) {
+    return { options, bytes: copiesOfWeights * (await (await import("./regions/classifier.js")).embedderBytes(model)) };
+  }
   const stored = await (await import("./stored-model.js")).findStoredModel(model, options);
   return { options: { ...options, stored }, bytes: copiesOfWeights * stored.bytes };
 }
@@ -41,6 +45,9 @@ export async function loadClassifier(
   given: ResolvedModelOptions,
   engine: { readonly threads?: number; readonly backend?: BackendChoice } = {},
 ): Promise<Classifier> {
+  if (typeof given.model === "string" && isRegionFolder(given.model)) {
+    return (await import("./regions/classifier.js")).openRegionClassifier(given.model, given, engine);
+  }
   const options = given.stored ? given : (await resolveModel(given)).options;
   const { model, stored } = options;
   if (stored) return (await import("./stored-model.js")).openStoredModel(stored, options, engine);

@@ -1,0 +1,69 @@
+// A region folder as a classifier of texts, so that a radius can be proven for the embedder and the head together.
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import { InputError } from "../../errors.js";
+import type { Classifier, Scores } from "../classifier.js";
+import { classLabels } from "../config.js";
+import type { Embeddings } from "../embedding/embedder.js";
+import { findEmbedder } from "../embedding/model-files.js";
+import { openFunction } from "../function-classifier.js";
+import type { ModelOptions } from "../options.js";
+import { runtimeName } from "../runtime.js";
+import { TokenClassifier } from "../token-classifier.js";
+import { filesOfSet } from "../weights.js";
+import { hashOf, type RegionFolder, readRegionFolder } from "./folder.js";
+import { fileNames } from "./format.js";
+import { openPipeline, type PipelineOptions } from "./pipeline.js";
+
+/** Only batch sizes depend on this: about twelve layers, each of twelve square matrices. */
+const squareMatrices = 144;
+const fixedByFolder = ["weights", "revision", "maxLength", "truncationSide"] as const;
+
+function readWithModel(path: string): RegionFolder {
+  const folder = readRegionFolder(path);
+  if (folder.summary.embedder.settings !== null) return folder;
+  throw new InputError(`${path} was made with your own vectors, so it cannot embed the texts that a search tries`);
+}
+
+/** Downloads the folder's embedder if need be, and returns the size of its weights. */
+export async function embedderBytes(path: string): Promise<number> {
+  const { name, revision, weights } = readWithModel(path).summary.embedder;
+  const found = await findEmbedder(name, { revision: revision ?? undefined, weights: weights ?? undefined });
+  return filesOfSet(found.weights, found.files).reduce((sum, file) => sum + statSync(join(found.folder, file)).size, 0);
+}
+
+export async function openRegionClassifier(
+  path: string,
+  options: ModelOptions,
+  { threads = 1, backend }: Pick<PipelineOptions, "threads" | "backend">,
+): Promise<Classifier> {
+  const fixed = fixedByFolder.find((option) => options[option] !== undefined);
+  if (fixed) throw new InputError(`The option ${fixed} cannot be set for ${path}: a region folder fixes its embedder`);
+  const folder = readWithModel(path);
+  const { classes, embedder: identity, files } = folder.summary;
+  const labels = classLabels(options.labels ?? classes, classes.length);
+  const provenance = {
+    modelHash: hashOf(JSON.stringify([files[fileNames.projection], files[fileNames.head], identity, folder.probe])),
+    embedder: identity.name,
+    revision: identity.revision,
+    precision: identity.precision,
+    runtime: runtimeName(),
+  };
+  const { embedder, run, close } = await openPipeline(folder, { threads, backend, cache: false });
+  const logitsOf = async (embeddings: Promise<Embeddings>): Promise<Scores> =>
+    (await run(await embeddings)).logits.values;
+  const { tokens } = embedder;
+  const { scoreKind = "logit", multiLabel = false } = options;
+  if (tokens === undefined) {
+    const score = (texts: string[]): Promise<Scores> => logitsOf(embedder.embed(texts));
+    return Object.assign(await openFunction(score, { labels, scoreKind, multiLabel }, provenance), { close });
+  }
+  const info = { labels, outputs: classes.length, scoreKind, multiLabel, provenance };
+  return new TokenClassifier(info, {
+    ...info,
+    tokenizer: tokens.tokenizer,
+    costPerToken: squareMatrices * identity.width ** 2,
+    run: (inputs) => logitsOf(tokens.embed(inputs)),
+    close,
+  });
+}

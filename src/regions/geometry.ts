@@ -1,0 +1,83 @@
+// Chooses the axes, projects every row, and builds the boxes.
+import { InputError } from "../errors.js";
+import { denseToOnnx } from "../models/onnx/write.js";
+import { fileNames } from "../models/regions/format.js";
+import { type Points, rowOf, rowsOf } from "../models/regions/points.js";
+import { openStage } from "../models/regions/stage.js";
+import { type Axis, identityAxes, layerOf, principalDirections } from "./algebra.js";
+import { ballAround, boxAround, type RegionBox, shrunkBox } from "./boxes.js";
+import { type Corpus, shuffled } from "./corpus.js";
+import type { Plan } from "./plan.js";
+import { partOf, type Sample } from "./sample.js";
+import { separatingAxes, separatingBox } from "./separating.js";
+import type { Workbench } from "./trainer.js";
+
+export interface Geometry {
+  readonly axes: readonly Axis[];
+  readonly projection: Uint8Array;
+  /** Every row, as projection.onnx gives it. */
+  readonly points: Sample;
+  /** Empty for balls whose size is left to the verifier. */
+  readonly boxes: readonly RegionBox[];
+  /** How many of the first axes are separating faces. */
+  readonly faces: number;
+}
+
+const usualBalls = 100;
+
+export async function runGraph(model: Uint8Array, name: string, points: Points): Promise<Points> {
+  const stage = await openStage(model, name);
+  return stage.run(points).finally(stage.close);
+}
+
+/** The rotation is about the origin, so the first axis points at the label's rows. */
+function unsupervisedAxes(own: Sample, { rotate, axes }: Plan): Axis[] {
+  if (!rotate && axes === undefined) return identityAxes(own.width);
+  const { directions } = principalDirections(own, new Float64Array(own.width));
+  return directions.slice(0, axes).map((normal) => ({ normal, offset: 0 }));
+}
+
+export function ballCentres(points: Sample, { label }: Corpus, { balls = usualBalls, seed }: Plan): Float32Array[] {
+  const own = partOf(points, "train", [label]);
+  const texts = own.rows.map(({ text }) => text);
+  return shuffled(texts, seed)
+    .slice(0, balls)
+    .map((text) => rowOf(own, texts.indexOf(text)));
+}
+
+async function unsupervisedBoxes(bench: Workbench, points: Sample, corpus: Corpus, plan: Plan): Promise<RegionBox[]> {
+  const { method, epsilon, clusters } = plan;
+  const own = rowsOf(partOf(points, "train", [corpus.label]));
+  const others = rowsOf(partOf(points, "train", corpus.excluded));
+  if (method === "plain") return [boxAround(own)];
+  if (method === "shrunk") return [shrunkBox(own, others) ?? []].flat();
+  if (method === "balls")
+    return epsilon ? ballCentres(points, corpus, plan).map((centre) => ballAround(centre, epsilon)) : [];
+  const { clusterBoxes, fewestClusterBoxes } = await import("./clusters.js");
+  return clusters === undefined ? fewestClusterBoxes(bench, own, others) : clusterBoxes(own, clusters, bench.seed);
+}
+
+/** Nothing here sees the head's classes, so merging labels changes no region. */
+export async function buildGeometry(
+  bench: Workbench,
+  embeddings: Sample,
+  corpus: Corpus,
+  plan: Plan,
+): Promise<Geometry> {
+  if ((plan.axes ?? 0) > embeddings.width) {
+    throw new InputError(`${plan.axes} axes were asked for, but the embeddings have only ${embeddings.width}`);
+  }
+  const isSeparating = plan.method === "separating";
+  const { axes, faces } = isSeparating
+    ? await separatingAxes(bench, embeddings, corpus, plan)
+    : { axes: unsupervisedAxes(partOf(embeddings, "train", [corpus.label]), plan), faces: 0 };
+  const projection = denseToOnnx({ layers: [layerOf(axes)], finalActivation: "none" }, "embedding", "point");
+  const points = { ...(await runGraph(projection, fileNames.projection, embeddings)), rows: embeddings.rows };
+  const boxes = isSeparating
+    ? [separatingBox(points, faces, corpus, plan)]
+    : await unsupervisedBoxes(bench, points, corpus, plan);
+  if (boxes.length === 0 && plan.method !== "balls") {
+    throw new InputError(`No box around "${corpus.label}" can keep the other rows out: they lie on the same points`);
+  }
+  return { axes, faces, projection, points, boxes };
+}

@@ -1,0 +1,66 @@
+// Reads labelled sentences, and spells each label in one way.
+import { InputError } from "../errors.js";
+import { foldName } from "../io/columns.js";
+import { type DataRow, type DatasetOptions, readDataset } from "../io/dataset.js";
+import type { LabelledData } from "./options.js";
+
+export interface Labelled {
+  readonly text: string;
+  readonly label: string;
+}
+
+/** Every embedding is held in memory: 1.5 GB at this many rows of 768 numbers. */
+export const mostRows = 500_000;
+const mostListed = 50;
+
+export const nameOf = (data: LabelledData, role: string): string =>
+  typeof data === "string" ? data : `the ${role} rows`;
+
+export function listed(names: readonly string[]): string {
+  const shown = names.slice(0, mostListed).map((name) => JSON.stringify(name));
+  return shown.join(", ") + (names.length > mostListed ? ` and ${names.length - mostListed} more` : "");
+}
+
+/** Labels match in any letter case. The first spelling is the one that is kept. */
+export class Spellings {
+  private readonly byFolded = new Map<string, string>();
+
+  constructor(known: readonly string[] = []) {
+    for (const name of known) this.of(name);
+  }
+
+  of(name: string): string {
+    const folded = foldName(name);
+    if (!this.byFolded.has(folded)) this.byFolded.set(folded, name.trim());
+    return this.byFolded.get(folded) as string;
+  }
+}
+
+function faultOf({ text, label, pair, fault }: Partial<DataRow>): string | undefined {
+  if (fault !== undefined) return fault;
+  if (pair !== undefined) return "it is a sentence pair, and regions hold single texts. Pass --pair-column none";
+  if (!label?.trim()) return "it has no label";
+  return text?.trim() ? undefined : "it has no text";
+}
+
+/** A bad row is refused: leaving it out would change the figures without a trace. */
+export async function readLabelled(
+  data: LabelledData,
+  role: string,
+  spellings: Spellings,
+  options: DatasetOptions,
+): Promise<Labelled[]> {
+  const name = nameOf(data, role);
+  const rows: Labelled[] = [];
+  const source: AsyncIterable<DataRow> | readonly Labelled[] =
+    typeof data === "string" ? readDataset(data, options) : data;
+  for await (const row of source) {
+    const fault = faultOf(row);
+    if (fault)
+      throw new InputError(`${name}, ${"line" in row ? `line ${row.line}` : `index ${rows.length}`}: ${fault}`);
+    if (rows.length === mostRows) throw new InputError(`${name} has more than ${mostRows} rows`);
+    rows.push({ text: row.text, label: spellings.of(row.label as string) });
+  }
+  if (rows.length === 0) throw new InputError(`There are no labelled sentences in ${name}`);
+  return rows;
+}

@@ -1,0 +1,108 @@
+import { z } from "zod";
+import { boxOptionsSchema } from "../boxes/options.js";
+import { engineOptionsSchema } from "../engine/options.js";
+import { datasetOptionsSchema } from "../io/dataset.js";
+import { embedderOptionsSchema, embedderSourceSchema } from "../models/embedding/options.js";
+
+export const mostRegions = 1000;
+
+const share = z.number().min(0).max(1);
+const weight = z.number().min(0).max(1e6);
+const labelledRows = z.array(z.object({ text: z.string(), label: z.string() }));
+
+/** A labelled file, or its rows. */
+const dataSchema = z.union([z.string().min(1), labelledRows], {
+  error: "Expected a file, or rows with a text and a label",
+});
+export type LabelledData = z.output<typeof dataSchema>;
+
+const geometrySchema = z.object({
+  method: z
+    .enum(["separating", "plain", "shrunk", "clustered", "balls"])
+    .optional()
+    .describe("How regions are built: separating, or clustered with --head"),
+  exclude: z.array(z.string()).min(1).optional().describe("A label that regions must keep out: all the others"),
+  leak: share.positive().max(0.5).optional().describe("separating: the share of other rows allowed inside: 0.0075"),
+  coverage: share
+    .positive()
+    .optional()
+    .describe("separating: the share of the label to stop growing at: 0.85, or 0.55 with few validation rows"),
+  faces: z.int().min(1).max(1024).optional().describe("separating: the separating faces to train: 128"),
+  rotate: z.boolean().optional().describe("Align the axes with the label's principal directions"),
+  axes: z.int().min(1).optional().describe("How many principal directions to keep: 96 for separating, otherwise all"),
+  clusters: z.int().min(1).max(mostRegions).optional().describe("clustered: how many: the fewest that keep others out"),
+  epsilon: z.number().positive().max(1e6).optional().describe("balls: half of a side: the largest that is verified"),
+  balls: z.int().min(1).max(mostRegions).optional().describe("balls: how many training rows get one: 100"),
+});
+
+const trainingSchema = z.object({
+  hidden: z.array(z.int().min(1).max(4096)).max(8).optional().describe("The width of a hidden layer; once for each"),
+  axisUnits: z.int().min(0).optional().describe("First-layer units that each read one axis"),
+  epochs: z.int().min(1).max(10_000).optional().describe("Passes over the rows: 50, or more for few rows"),
+  learningRate: z.number().positive().max(1).optional().describe("Adam's first step size"),
+  noise: z.number().min(0).max(10).optional().describe("Noise on training rows, relative to their spread"),
+  augment: z.int().min(1).max(1e6).optional().describe("Points from inside the boxes, and from outside, in an epoch"),
+  pgd: z.enum(["fixed", "clipped", "per-axis"]).optional().describe("Train on attacked points, with this kind of step"),
+  pgdSamples: z.int().min(1).max(1e6).optional().describe("Attacked points in an epoch: 500"),
+  pgdSteps: z.int().min(1).max(100).optional().describe("Steps of each attack: 10"),
+  pgdEpsilon: weight.positive().optional().describe("The size of a step; for per-axis, a share of each side"),
+  alpha: weight.optional().describe("The weight of the loss on rows: 1"),
+  beta: weight.optional().describe("The weight of the loss on attacked points: 1"),
+  certify: z.enum(["intervals", "linear", "none"]).optional().describe("The bounds in the loss: intervals"),
+  certifyWeight: weight.positive().optional().describe("The weight of the loss on those bounds"),
+});
+export const trainingOptionNames = trainingSchema.keyof().options;
+
+export const fitOptionsSchema = z.object({
+  train: dataSchema.describe("Labelled sentences to build and train on"),
+  val: dataSchema.optional().describe("Labelled sentences that set the regions' edge: a seeded quarter of --train"),
+  test: dataSchema.optional().describe("Labelled sentences that are only measured"),
+  label: z.string().min(1).describe("The label to build regions around"),
+  out: z.string().min(1).describe("The folder to write"),
+  merge: z.record(z.string(), z.string().trim().min(1)).optional().describe("Give a label another's class in the head"),
+  head: z.string().min(1).optional().describe("An ONNX head that was trained elsewhere, on the embeddings as they are"),
+  classes: z
+    .array(z.string().min(1))
+    .optional()
+    .describe("The class of each output of --head; once for each, in order"),
+  ...geometrySchema.shape,
+  ...trainingSchema.shape,
+  ...embedderOptionsSchema.shape,
+  ...datasetOptionsSchema.shape,
+  timeout: boxOptionsSchema.shape.timeout.describe("Seconds to verify each region"),
+  seed: boxOptionsSchema.shape.seed.describe("Seeds the split, the clusters, the training and the attack"),
+  ...engineOptionsSchema.shape,
+});
+export type FitSettings = z.output<typeof fitOptionsSchema>;
+
+export const openOptionsSchema = z.object({
+  ...embedderSourceSchema.omit({ cache: true }).shape,
+  ...engineOptionsSchema.shape,
+});
+
+export const verifyOptionsSchema = z.object({
+  data: dataSchema.optional().describe("Fresh labelled sentences to measure coverage on"),
+  minCoverage: share.optional().describe("Fail unless this share of the label's rows is inside a verified region"),
+  maxLeak: share.optional().describe("Fail if more than this share of the rows of other classes is inside"),
+  minAccuracy: share.optional().describe("Fail unless the head is right on this share of the rows"),
+  ...embedderSourceSchema.shape,
+  ...datasetOptionsSchema.shape,
+  timeout: boxOptionsSchema.shape.timeout.describe("Seconds to verify each region"),
+  ...engineOptionsSchema.shape,
+});
+
+export interface RegionProgress {
+  readonly stage: "embedding" | "separating" | "clustering" | "training" | "verifying";
+  readonly done: number;
+  readonly total: number;
+}
+
+export interface Controls {
+  /** On abort the call rejects with the signal's reason, and nothing is written. */
+  readonly signal?: AbortSignal;
+  readonly onProgress?: (progress: RegionProgress) => void;
+}
+
+export type FitOptions = z.input<typeof fitOptionsSchema> & Controls;
+export type OpenRegionsOptions = z.input<typeof openOptionsSchema>;
+export type VerifyRegionsOptions = z.input<typeof verifyOptionsSchema> & Controls;

@@ -1,0 +1,23 @@
+// Sentences with their points.
+import type { Sentence } from "../models/regions/format.js";
+import { type Points, rowOf } from "../models/regions/points.js";
+
+export interface Sample extends Points {
+  readonly rows: readonly Sentence[];
+}
+
+export function where(sample: Sample, keep: (row: Sentence, index: number) => boolean): Sample {
+  const kept = [...sample.rows.keys()].filter((index) => keep(sample.rows[index], index));
+  const values = new Float32Array(kept.length * sample.width);
+  for (const [position, index] of kept.entries()) values.set(rowOf(sample, index), position * sample.width);
+  return { rows: kept.map((index) => sample.rows[index]), values, width: sample.width };
+}
+
+export const partOf = (sample: Sample, source: Sentence["source"], labels?: readonly string[]): Sample =>
+  where(sample, (row) => row.source === source && (labels?.includes(row.label) ?? true));
+
+/** At most `most` rows, evenly spaced. */
+export function thinned(sample: Sample, most: number): Sample {
+  const share = Math.min(1, most / sample.rows.length);
+  return where(sample, (_, index) => Math.floor((index + 1) * share) > Math.floor(index * share));
+}
