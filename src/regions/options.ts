@@ -91,8 +91,10 @@ export const verifyOptionsSchema = z.object({
   ...engineOptionsSchema.shape,
 });
 
+export type VerifySettings = z.output<typeof verifyOptionsSchema>;
+
 export interface RegionProgress {
-  readonly stage: "embedding" | "separating" | "clustering" | "training" | "verifying";
+  readonly stage: "embedding" | "separating" | "clustering" | "training" | "growing" | "verifying";
   readonly done: number;
   readonly total: number;
 }

@@ -1,0 +1,61 @@
+// Labels new text with a region folder, and says whether a proof covers it.
+import { z } from "zod";
+import { parseOptions } from "../engine/options.js";
+import { readRegionFolder, readUnchanged } from "../models/regions/folder.js";
+import { fileNames, propertyFile, type RegionSummary } from "../models/regions/format.js";
+import { openPipeline } from "../models/regions/pipeline.js";
+import { holds, largestAt, rowOf } from "../models/regions/points.js";
+import { type OpenRegionsOptions, openOptionsSchema } from "./options.js";
+
+export interface Classification {
+  readonly text: string;
+  /** The head's class. */
+  readonly label: string;
+  /** One for each of the summary's `classes`. */
+  readonly logits: number[];
+  /** The id of the first verified region that holds the text, or null. */
+  readonly region: number | null;
+  /** That region's property in the folder. */
+  readonly regionFile: string | null;
+  /** Whether there is such a region: the head is proven to give every point of it this label. */
+  readonly proven: boolean;
+  /** The embedder read only a part of the text. */
+  readonly truncated: boolean;
+}
+
+export interface RegionClassifier {
+  readonly summary: RegionSummary;
+  classify(texts: readonly string[]): Promise<Classification[]>;
+  close(): Promise<void>;
+}
+
+const textsSchema = z.array(z.string());
+
+/** Opens a region folder and its embedder. It trusts the folder's verdicts, if no file has changed since the fit. */
+export async function openRegions(path: string, options: OpenRegionsOptions = {}): Promise<RegionClassifier> {
+  const settings = parseOptions(openOptionsSchema, options);
+  const folder = readRegionFolder(path);
+  const { summary } = folder;
+  const verified = folder.regions.filter(({ status }) => status === "verified");
+  for (const file of [fileNames.instances, ...verified.map(({ id }) => propertyFile(id))]) readUnchanged(folder, file);
+  // Users' queries are not written to disk.
+  const { embedder, run, close } = await openPipeline(folder, { ...settings, cache: false });
+  const classify = async (texts: readonly string[]): Promise<Classification[]> => {
+    const embeddings = await embedder.embed(parseOptions(textsSchema, texts));
+    const { points, logits } = await run(embeddings);
+    return texts.map((text, row) => {
+      const point = rowOf(points, row);
+      const region = verified.find((box) => holds(box, point))?.id ?? null;
+      return {
+        text,
+        label: summary.classes[largestAt(rowOf(logits, row))],
+        logits: Array.from(rowOf(logits, row)),
+        region,
+        regionFile: region === null ? null : propertyFile(region),
+        proven: region !== null,
+        truncated: embeddings.truncated[row],
+      };
+    });
+  };
+  return { summary, classify, close };
+}

@@ -1,0 +1,45 @@
+// A head that the user trained elsewhere.
+import { InputError } from "../errors.js";
+import { foldName } from "../io/columns.js";
+import type { DenseLayer, DenseNetwork } from "../models/networks.js";
+import { importDense } from "../models/onnx/dense.js";
+import type { Corpus } from "./corpus.js";
+import { listed } from "./labelled.js";
+
+export interface GivenHead {
+  readonly path: string;
+  /** With one logit for each of `classes`, and no softmax or sigmoid. */
+  readonly network: DenseNetwork;
+  readonly classes: readonly string[];
+}
+
+/** A lone logit is that of the second class, against 0. */
+function withTwoOutputs(layer: DenseLayer): DenseLayer {
+  const weights = new Float64Array(2 * layer.inputs);
+  weights.set(layer.weights, layer.inputs);
+  return { ...layer, outputs: 2, weights, bias: Float64Array.of(0, layer.bias[0]) };
+}
+
+/** The order of the outputs is never guessed: the wrong one would put every label on its head. */
+function classesOf(path: string, outputs: number, given: readonly string[] | undefined, corpus: Corpus): string[] {
+  const classes = (given ?? []).map((name) => corpus.classes.find((each) => foldName(each) === foldName(name)) ?? name);
+  const isComplete = corpus.classes.every((each) => classes.includes(each));
+  if (isComplete && classes.length === outputs && new Set(classes).size === outputs) return classes;
+  throw new InputError(
+    `${path} has ${outputs} classes. Name each once, in the order of its outputs, with --classes. ` +
+      `They must include those of the training rows, after any --merge: ${listed(corpus.classes)}`,
+  );
+}
+
+export async function readGivenHead(path: string, given: readonly string[] | undefined, corpus: Corpus): Promise<GivenHead> {
+  const imported = await importDense(path);
+  await imported.close();
+  const { layers } = imported.network;
+  const last = layers[layers.length - 1];
+  const scores = last.outputs === 1 ? withTwoOutputs(last) : last;
+  return {
+    path,
+    network: { layers: layers.with(-1, scores), finalActivation: "none" },
+    classes: classesOf(path, scores.outputs, given, corpus),
+  };
+}

@@ -1,0 +1,27 @@
+import { denseToOnnx } from "../models/onnx/write.js";
+import type { RegionSummary } from "../models/regions/format.js";
+import { runGraph } from "./geometry.js";
+import { accuracyOf } from "./measure.js";
+import type { Sample } from "./sample.js";
+import { train, type Workbench } from "./trainer.js";
+
+const training = { steps: 2000, learningRate: 0.01, decay: 10 };
+
+/** The accuracy of a softmax regression on the rows that it was trained on, and on others. */
+export async function linearSeparability(bench: Workbench, trained: Sample, measured: Sample, labels: readonly string[]): Promise<RegionSummary["separability"]> {
+  const classOf = (label: string): number => labels.indexOf(label);
+  const { network } = await train(bench, {
+    points: trained,
+    classes: trained.rows.map((row) => classOf(row.label)),
+    hidden: [],
+    classOfOutput: [...labels.keys()],
+    steps: training.steps,
+    learningRate: training.learningRate,
+    weightDecay: training.decay / trained.rows.length,
+    seed: bench.seed,
+  });
+  const model = denseToOnnx(network);
+  const accuracyOn = async (sample: Sample): Promise<number> =>
+    accuracyOf(sample.rows, await runGraph(model, "the linear classifier", sample), classOf);
+  return { train: await accuracyOn(trained), measured: await accuracyOn(measured) };
+}
