@@ -1,12 +1,14 @@
 export { type Bounds, type BoundsOptions, computeBounds } from "./boxes/bounds.js";
-export type { FlatBoxes } from "./boxes/row-bounds.js";
 export type { BoxesOptions, BoxOptions, EpsilonOptions } from "./boxes/options.js";
 export type { Arithmetic, Box, NetworkSource, OutputConstraint, Query, QueryCase } from "./boxes/query.js";
 export type { BoxMethod, BoxResult, EpsilonResult, QueryResult, Verdict } from "./boxes/result.js";
+export type { FlatBoxes } from "./boxes/row-bounds.js";
 export { largestEpsilon, verifyBox, verifyBoxes, verifyQuery } from "./boxes/verify.js";
 export type { BackendChoice } from "./engine/backend.js";
 export type { Backend } from "./engine/core.js";
 export { InputError } from "./errors.js";
+export type { EmbedFunction } from "./models/embedding/options.js";
+export type { Region, RegionSummary } from "./models/regions/format.js";
 export type { VerifierOptions } from "./radius/options.js";
 export { isCertified, isSettled, type RadiusBounds, type RadiusResult, type RadiusStatus } from "./radius/result.js";
 export type { RunHeader } from "./radius/run/header.js";
@@ -24,6 +26,11 @@ export {
   type Verifier,
   type VerifierInfo,
 } from "./radius/verifier.js";
+export { fitRegions, openRegions, verifyRegions } from "./regions/api.js";
+export type { Classification, RegionClassifier } from "./regions/classify.js";
+export type { FitResult } from "./regions/fit.js";
+export type { FitOptions, OpenRegionsOptions, RegionProgress, VerifyRegionsOptions } from "./regions/options.js";
+export type { FolderCheck } from "./regions/verify.js";
 export { type CompareOptions, type Comparison, compareRuns } from "./report/compare.js";
 export { type ReportOptions, writeReport } from "./report/report.js";
 export type { Slot, Substitution, SubstitutionSpace, TextInput } from "./text/space.js";

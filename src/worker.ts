@@ -9,7 +9,6 @@ const tasks: Record<string, () => Promise<Task<never, unknown, unknown>>> = {
   "boxes.bounds": async () => (await import("./boxes/bounds-task.js")).boundBoxes,
   // boxes
   "boxes.lane": async () => (await import("./boxes/lane.js")).runLane,
-  // regions
   "server.box": async () => (await import("./server/box-task.js")).verify,
 };
 

@@ -11,7 +11,7 @@ type CommandModule = { define(command: Command): void };
 const commands: Record<string, [summary: string, load: () => Promise<CommandModule>]> = {
   radius: ["Prove how many words can be swapped for synonyms before the label changes", () => import("./radius.js")],
   // vnnlib
-  // regions
+  regions: ["Fit, verify and use regions of embedding space with a proven label", () => import("./regions.js")],
   report: ["Draw results as one HTML file that works offline, or export them as CSV", () => import("./report.js")],
   compare: ["Pair the rows of two runs, and list what is proven to have changed", () => import("./compare.js")],
   // serve

@@ -32,7 +32,8 @@ function printRegion({ id, status, reason, log10Volume, counterexample }: Region
   console.log(`  region ${id}: ${paint(colours[status], status)} (${reason}), volume ${volume}`);
   if (counterexample === undefined) return;
   console.log(`    ${pointLine(counterexample.point)} gets ${quoted(counterexample.class)}. The nearest sentences:`);
-  for (const near of counterexample.nearest) console.log(`      ${near.distance.toPrecision(3)} away: ${sentenceLine(near)}`);
+  for (const near of counterexample.nearest)
+    console.log(`      ${near.distance.toPrecision(3)} away: ${sentenceLine(near)}`);
 }
 
 function printMeasurement({ accuracy, counts }: Measurement, rows: string): void {
@@ -40,17 +41,25 @@ function printMeasurement({ accuracy, counts }: Measurement, rows: string): void
   const width = Math.max(...Object.keys(counts).map((label) => printable(label).length));
   for (const [label, { rows: count, inside, interval }] of Object.entries(counts)) {
     const share = percent(inside / count).padStart("100.0%".length);
-    console.log(`  ${printable(label).padEnd(width)}  ${share}  ${inside} of ${count} (${interval.map(percent).join(" to ")})`);
+    console.log(
+      `  ${printable(label).padEnd(width)}  ${share}  ${inside} of ${count} (${interval.map(percent).join(" to ")})`,
+    );
   }
 }
 
 export function printFit({ summary, regions }: FitResult, folder: string): void {
   const { verified, falsified, unknown, measuredOn, separability } = summary;
-  console.log(`Regions around ${quoted(summary.label)} on ${summary.axes} axes: ${verified} verified, ${falsified} falsified, ${unknown} unknown`);
-  const troubledFirst = regions.toSorted((first, second) => Number(first.status === "verified") - Number(second.status === "verified"));
+  console.log(
+    `Regions around ${quoted(summary.label)} on ${summary.axes} axes: ${verified} verified, ${falsified} falsified, ${unknown} unknown`,
+  );
+  const troubledFirst = regions.toSorted(
+    (first, second) => Number(first.status === "verified") - Number(second.status === "verified"),
+  );
   printSome(troubledFirst, mostRegionsShown, printRegion, "in regions.json");
   printMeasurement(summary, measuredOn);
-  console.log(`A linear classifier of the labels gets ${percent(separability.train)} of the training rows, and ${percent(separability.measured)} of these.`);
+  console.log(
+    `A linear classifier of the labels gets ${percent(separability.train)} of the training rows, and ${percent(separability.measured)} of these.`,
+  );
   const wrong = [...new Set(regions.flatMap((region) => region.wrong))];
   if (wrong.length > 0) console.log(`\nProven wrong: the head gives these sentences ${quoted(summary.class)}.`);
   printSome(wrong, mostWrongShown, (sentence) => console.log(`  ${sentenceLine(sentence)}`), "in regions.json");
@@ -69,6 +78,9 @@ export function printCheck({ passed, failures, regions, measured }: FolderCheck)
 }
 
 export function printClassification({ label, region, regionFile, truncated }: Classification): void {
-  const proof = region === null ? "in no verified region, so no proof covers it" : `inside verified region ${region} (${regionFile})`;
+  const proof =
+    region === null
+      ? "in no verified region, so no proof covers it"
+      : `inside verified region ${region} (${regionFile})`;
   console.log(`${printable(label)}: ${proof}${truncated ? "; the embedder read only a part of the text" : ""}`);
 }

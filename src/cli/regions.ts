@@ -75,9 +75,15 @@ async function classify(folder: string, texts: string[], flags: Flags): Promise<
 export function define(command: Command): void {
   const json = ["--json", "Print JSON"] as const;
   const fitting = command.command("fit").description("Build regions around a label, train a head, and verify it");
-  addOptions(fitting, fitOptionsSchema, placeholders).option(...json).action(fit);
+  addOptions(fitting, fitOptionsSchema, placeholders)
+    .option(...json)
+    .action(fit);
   const verifying = command.command("verify").description("Check a region folder again, from its files alone");
-  addOptions(verifying.argument("<folder>"), verifyOptionsSchema, placeholders).option(...json).action(verify);
+  addOptions(verifying.argument("<folder>"), verifyOptionsSchema, placeholders)
+    .option(...json)
+    .action(verify);
   const classifying = command.command("classify").description("Label texts, and say whether a proof covers each");
-  addOptions(classifying.argument("<folder>").argument("<text...>"), openOptionsSchema, placeholders).option(...json).action(classify);
+  addOptions(classifying.argument("<folder>").argument("<text...>"), openOptionsSchema, placeholders)
+    .option(...json)
+    .action(classify);
 }

@@ -31,7 +31,6 @@ export interface RegionClassifier {
 
 const textsSchema = z.array(z.string());
 
-/** Opens a region folder and its embedder. It trusts the folder's verdicts, if no file has changed since the fit. */
 export async function openRegions(path: string, options: OpenRegionsOptions = {}): Promise<RegionClassifier> {
   const settings = parseOptions(openOptionsSchema, options);
   const folder = readRegionFolder(path);

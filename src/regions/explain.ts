@@ -21,13 +21,21 @@ export interface Evidence {
 }
 
 function nearestSentences(points: Sample, point: readonly number[]): (Sentence & { distance: number })[] {
-  const distances = rowsOf(points).map((row) => Math.sqrt(point.reduce((sum, value, axis) => sum + (value - row[axis]) ** 2, 0)));
+  const distances = rowsOf(points).map((row) =>
+    Math.sqrt(point.reduce((sum, value, axis) => sum + (value - row[axis]) ** 2, 0)),
+  );
   const order = [...distances.keys()].sort((first, second) => distances[first] - distances[second]);
   return order.slice(0, mostNearest).map((row) => ({ ...points.rows[row], distance: distances[row] }));
 }
 
 /** `logits` are the head's at the result's witness. */
-export function describeRegion(id: number, box: RegionBox, result: BoxResult, logits: number[] | undefined, evidence: Evidence): Region {
+export function describeRegion(
+  id: number,
+  box: RegionBox,
+  result: BoxResult,
+  logits: number[] | undefined,
+  evidence: Evidence,
+): Region {
   const { corpus, points, measuredOn } = evidence;
   const ownClass = corpus.classOfLabel.get(corpus.label) as string;
   const inside = points.rows.filter((_, row) => holds(box, rowOf(points, row)));
@@ -40,7 +48,9 @@ export function describeRegion(id: number, box: RegionBox, result: BoxResult, lo
     ...box,
     log10Volume: log10Volume(box),
     holds: Object.fromEntries(countByLabel(measured)),
-    examples: [...new Set([...measured, ...inside])].filter(({ label }) => label === corpus.label).slice(0, mostExamples),
+    examples: [...new Set([...measured, ...inside])]
+      .filter(({ label }) => label === corpus.label)
+      .slice(0, mostExamples),
     wrong: result.status === "verified" ? inside.filter(isWrong) : [],
   };
   if (result.witness === undefined || logits === undefined) return region;

@@ -26,7 +26,10 @@ export interface FitResult {
 /** The cost of a rotation grows with the cube of the width. */
 const mostWidth = 4096;
 
-async function embedCorpus({ rows }: Corpus, plan: Plan & Controls): Promise<Pick<Fitted, "embeddings" | "embedder" | "warnings">> {
+async function embedCorpus(
+  { rows }: Corpus,
+  plan: Plan & Controls,
+): Promise<Pick<Fitted, "embeddings" | "embedder" | "warnings">> {
   const embedder = await openEmbedder(plan);
   try {
     const onProgress = (done: number): void => plan.onProgress?.({ stage: "embedding", done, total: rows.length });
@@ -37,29 +40,47 @@ async function embedCorpus({ rows }: Corpus, plan: Plan & Controls): Promise<Pic
     return {
       embeddings: { values, width, rows },
       embedder: { ...embedder.identity, width },
-      warnings: [...embedder.warnings, ...(cut > 0 ? [`Rows too long for the embedder, which read only a part: ${cut}`] : [])],
+      warnings: [
+        ...embedder.warnings,
+        ...(cut > 0 ? [`Rows too long for the embedder, which read only a part: ${cut}`] : []),
+      ],
     };
   } finally {
     await embedder.close();
   }
 }
 
-async function decideRegions(head: Uint8Array, geometry: Geometry, evidence: Evidence, plan: Plan & Controls, given?: GivenHead): Promise<Region[]> {
+async function decideRegions(
+  head: Uint8Array,
+  geometry: Geometry,
+  evidence: Evidence,
+  plan: Plan & Controls,
+  given?: GivenHead,
+): Promise<Region[]> {
   const { corpus } = evidence;
   const label = corpus.classes.indexOf(corpus.classOfLabel.get(corpus.label) as string);
-  const boxes = geometry.boxes.length > 0 ? geometry.boxes : await largestBalls(head, ballCentres(geometry.points, corpus, plan), label, plan);
+  const boxes =
+    geometry.boxes.length > 0
+      ? geometry.boxes
+      : await largestBalls(head, ballCentres(geometry.points, corpus, plan), label, plan);
   const results = await proveBoxes(head, boxes, label, plan);
   if (given) {
     // head.onnx is a rewriting that may round differently, so the user's own graph must be proven too.
     const proven = [...results.keys()].filter((id) => results[id].status === "verified");
-    const again = await proveBoxes(given.path, proven.map((id) => boxes[id]), label, plan);
+    const again = await proveBoxes(
+      given.path,
+      proven.map((id) => boxes[id]),
+      label,
+      plan,
+    );
     for (const [index, id] of proven.entries()) results[id] = again[index];
   }
   const stage = await openStage(head, fileNames.head);
   try {
     const regions: Region[] = [];
     for (const [id, result] of results.entries()) {
-      const logits = result.witness && (await stage.run({ values: Float32Array.from(result.witness), width: stage.inputs }));
+      const logits =
+        result.witness && (await stage.run({ values: Float32Array.from(result.witness), width: stage.inputs }));
       regions.push(describeRegion(id, boxes[id], result, logits && Array.from(logits.values), evidence));
     }
     return regions;
@@ -68,10 +89,6 @@ async function decideRegions(head: Uint8Array, geometry: Geometry, evidence: Evi
   }
 }
 
-/**
- * Embeds labelled sentences, builds regions around those with `label`, trains a head, verifies each region, and writes
- * the folder `out`. The test rows are only measured. An earlier folder stays whole until the new one is.
- */
 export async function fitRegions(options: FitOptions): Promise<FitResult> {
   const settings = planOf(parseOptions(fitOptionsSchema, options));
   const plan = { ...settings, signal: options.signal, onProgress: options.onProgress };
@@ -82,14 +99,24 @@ export async function fitRegions(options: FitOptions): Promise<FitResult> {
   const corpus = { ...read, classes: given?.classes ?? read.classes };
   const { embeddings, embedder, warnings } = await embedCorpus(corpus, plan);
   if (given && given.network.layers[0].inputs !== embeddings.width) {
-    throw new InputError(`${given.path} takes ${given.network.layers[0].inputs} inputs, but the embeddings have ${embeddings.width}`);
+    throw new InputError(
+      `${given.path} takes ${given.network.layers[0].inputs} inputs, but the embeddings have ${embeddings.width}`,
+    );
   }
   const geometry = await buildGeometry(bench, embeddings, corpus, plan);
-  const head = denseToOnnx(given?.network ?? (await trainHead(bench, embeddings, geometry, corpus, plan)), "point", "logits");
+  const head = denseToOnnx(
+    given?.network ?? (await trainHead(bench, embeddings, geometry, corpus, plan)),
+    "point",
+    "logits",
+  );
   const measuredOn = plan.test === undefined ? "validation" : "test";
   const regions = await decideRegions(head, geometry, { corpus, points: geometry.points, measuredOn }, plan, given);
   const made = { corpus, embedder, embeddings, geometry, head, regions, measuredOn } as const;
-  const { summary, files } = await publish(bench, { ...made, plan: settings, warnings: [...corpus.warnings, ...warnings] });
+  const { summary, files } = await publish(bench, {
+    ...made,
+    plan: settings,
+    warnings: [...corpus.warnings, ...warnings],
+  });
   plan.signal?.throwIfAborted();
   await saveFolder(plan.out, files);
   return { summary, regions };

@@ -16,7 +16,11 @@ const classOf = ({ summary }: RegionFolder, label: string): string =>
   Object.hasOwn(summary.classOfLabel, label) ? summary.classOfLabel[label] : label;
 
 /** A limit that no row can test is refused, or it would pass by default. */
-export async function readFreshRows(folder: RegionFolder, data: LabelledData, settings: VerifySettings): Promise<Labelled[]> {
+export async function readFreshRows(
+  folder: RegionFolder,
+  data: LabelledData,
+  settings: VerifySettings,
+): Promise<Labelled[]> {
   const { summary } = folder;
   const spellings = new Spellings([...Object.keys(summary.classOfLabel), ...summary.classes]);
   const rows = await readLabelled(data, "fresh", spellings, settings);
@@ -31,12 +35,20 @@ export async function readFreshRows(folder: RegionFolder, data: LabelledData, se
   return rows;
 }
 
-export async function measureFresh(folder: RegionFolder, rows: readonly Labelled[], boxes: readonly Bounds[], settings: VerifySettings & Controls): Promise<FreshMeasurement> {
+export async function measureFresh(
+  folder: RegionFolder,
+  rows: readonly Labelled[],
+  boxes: readonly Bounds[],
+  settings: VerifySettings & Controls,
+): Promise<FreshMeasurement> {
   const { summary } = folder;
   const { embedder, run, close } = await openPipeline(folder, settings);
   const onProgress = (done: number): void => settings.onProgress?.({ stage: "embedding", done, total: rows.length });
   const texts = rows.map(({ text }) => text);
-  const { points, logits } = await embedder.embed(texts, { signal: settings.signal, onProgress }).then(run).finally(close);
+  const { points, logits } = await embedder
+    .embed(texts, { signal: settings.signal, onProgress })
+    .then(run)
+    .finally(close);
   const { coverage, counts } = coverageOf(rows, points, boxes);
   const others = Object.entries(counts).filter(([label]) => classOf(folder, label) !== summary.class);
   const total = (field: "rows" | "inside"): number => others.reduce((sum, [, count]) => sum + count[field], 0);
@@ -44,12 +56,20 @@ export async function measureFresh(folder: RegionFolder, rows: readonly Labelled
   return { accuracy, coverage, counts, leak: others.length > 0 ? total("inside") / total("rows") : null };
 }
 
-export function missedLimits({ accuracy, coverage, leak }: FreshMeasurement, label: string, limits: VerifySettings): string[] {
+export function missedLimits(
+  { accuracy, coverage, leak }: FreshMeasurement,
+  label: string,
+  limits: VerifySettings,
+): string[] {
   const { minCoverage = 0, maxLeak = 1, minAccuracy = 0 } = limits;
   const shown = (share: number): number => Number(share.toPrecision(4));
   return [
-    ...(coverage[label] < minCoverage ? [`The coverage of "${label}" is ${shown(coverage[label])}, under ${minCoverage}`] : []),
-    ...(leak !== null && leak > maxLeak ? [`The share of other classes inside is ${shown(leak)}, over ${maxLeak}`] : []),
+    ...(coverage[label] < minCoverage
+      ? [`The coverage of "${label}" is ${shown(coverage[label])}, under ${minCoverage}`]
+      : []),
+    ...(leak !== null && leak > maxLeak
+      ? [`The share of other classes inside is ${shown(leak)}, over ${maxLeak}`]
+      : []),
     ...(accuracy < minAccuracy ? [`The accuracy is ${shown(accuracy)}, under ${minAccuracy}`] : []),
   ];
 }

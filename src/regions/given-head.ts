@@ -31,7 +31,11 @@ function classesOf(path: string, outputs: number, given: readonly string[] | und
   );
 }
 
-export async function readGivenHead(path: string, given: readonly string[] | undefined, corpus: Corpus): Promise<GivenHead> {
+export async function readGivenHead(
+  path: string,
+  given: readonly string[] | undefined,
+  corpus: Corpus,
+): Promise<GivenHead> {
   const imported = await importDense(path);
   await imported.close();
   const { layers } = imported.network;

@@ -8,7 +8,7 @@ import type { Plan } from "./plan.js";
 import { partOf, type Sample } from "./sample.js";
 import { batchSize, noiseMapOf, type Training, train, type Workbench } from "./trainer.js";
 
-const usualEpochs = 50;
+const usualEpochs = 150;
 const leastSteps = 1500;
 const mostUsualSteps = 20_000;
 const mostAttackedInStep = 4096;
@@ -29,7 +29,7 @@ function usualRecipe({ faces, points }: Geometry, isCertified: boolean): Recipe 
       hidden: [2 * faces + 128, 64],
       axisUnits: 2 * faces,
       learningRate: 0.01,
-      noise: 0.6,
+      noise: 0.9,
       certifyWeight: 0.05,
       evenNoise: true,
     };
@@ -41,8 +41,8 @@ function usualRecipe({ faces, points }: Geometry, isCertified: boolean): Recipe 
     hidden: [axisUnits + 256, 64],
     axisUnits,
     learningRate: 0.003,
-    noise: 0.4,
-    certifyWeight: 0.1,
+    noise: 0.7,
+    certifyWeight: 0.02,
     evenNoise: false,
   };
 }
@@ -112,7 +112,6 @@ export async function trainHead(
     linearBounds: plan.certify === "linear",
     boundWeight: isCertified ? (plan.certifyWeight ?? usual.certifyWeight) : 0,
   };
-  const { network, leastMargin } = await train(bench, training, "training");
-  if (process.env.DEBUG_MARGIN) console.log("margin", leastMargin);
+  const { network } = await train(bench, training, "training");
   return network;
 }

@@ -31,7 +31,11 @@ export function accuracyOf(rows: readonly Labelled[], logits: Points, classOf: (
   return rowsOf(logits).filter((scores, row) => largestAt(scores) === classOf(rows[row].label)).length / rows.length;
 }
 
-export function coverageOf(rows: readonly Labelled[], points: Points, boxes: readonly Bounds[]): Omit<Measurement, "accuracy"> {
+export function coverageOf(
+  rows: readonly Labelled[],
+  points: Points,
+  boxes: readonly Bounds[],
+): Omit<Measurement, "accuracy"> {
   const isInside = rowsOf(points).map((point) => boxes.some((box) => holds(box, point)));
   const insideByLabel = countByLabel(rows.filter((_, row) => isInside[row]));
   const labels = [...countByLabel(rows)].sort(([first], [second]) => (first < second ? -1 : 1));

@@ -29,7 +29,7 @@ const geometrySchema = z.object({
     .describe("separating: the share of the label to stop growing at: 0.85, or 0.55 with few validation rows"),
   faces: z.int().min(1).max(1024).optional().describe("separating: the separating faces to train: 128"),
   rotate: z.boolean().optional().describe("Align the axes with the label's principal directions"),
-  axes: z.int().min(1).optional().describe("How many principal directions to keep: 96 for separating, otherwise all"),
+  axes: z.int().min(1).optional().describe("How many principal directions to keep: 128 for separating, otherwise all"),
   clusters: z.int().min(1).max(mostRegions).optional().describe("clustered: how many: the fewest that keep others out"),
   epsilon: z.number().positive().max(1e6).optional().describe("balls: half of a side: the largest that is verified"),
   balls: z.int().min(1).max(mostRegions).optional().describe("balls: how many training rows get one: 100"),
@@ -38,7 +38,7 @@ const geometrySchema = z.object({
 const trainingSchema = z.object({
   hidden: z.array(z.int().min(1).max(4096)).max(8).optional().describe("The width of a hidden layer; once for each"),
   axisUnits: z.int().min(0).optional().describe("First-layer units that each read one axis"),
-  epochs: z.int().min(1).max(10_000).optional().describe("Passes over the rows: 50, or more for few rows"),
+  epochs: z.int().min(1).max(10_000).optional().describe("Passes over the rows: 150, within 1,500 to 20,000 steps"),
   learningRate: z.number().positive().max(1).optional().describe("Adam's first step size"),
   noise: z.number().min(0).max(10).optional().describe("Noise on training rows, relative to their spread"),
   augment: z.int().min(1).max(1e6).optional().describe("Points from inside the boxes, and from outside, in an epoch"),

@@ -1,8 +1,7 @@
 // Hands boxes to the verifier.
-import { largestEpsilon } from "../boxes/epsilon.js";
 import type { Box, NetworkSource } from "../boxes/query.js";
 import type { BoxResult } from "../boxes/result.js";
-import { verifyBoxes } from "../boxes/verify.js";
+import { largestEpsilon, verifyBoxes } from "../boxes/verify.js";
 import type { EngineOptions } from "../engine/options.js";
 import type { Region } from "../models/regions/format.js";
 import { ballAround, type RegionBox } from "./boxes.js";
@@ -10,7 +9,12 @@ import type { Controls } from "./options.js";
 
 export type ProofOptions = EngineOptions & Controls & { readonly timeout: number; readonly seed?: number };
 
-export async function proveBoxes(head: NetworkSource, boxes: readonly Box[], label: number, options: ProofOptions): Promise<BoxResult[]> {
+export async function proveBoxes(
+  head: NetworkSource,
+  boxes: readonly Box[],
+  label: number,
+  options: ProofOptions,
+): Promise<BoxResult[]> {
   const { backend, threads, timeout, seed, signal, onProgress } = options;
   let done = 0;
   const onResult = (): void => onProgress?.({ stage: "verifying", done: ++done, total: boxes.length });
@@ -25,7 +29,12 @@ export async function proveBoxes(head: NetworkSource, boxes: readonly Box[], lab
 const shareOfProven = 0.999;
 
 /** The largest ball that the verifier can prove around each centre. A centre of another class stays a point. */
-export async function largestBalls(head: NetworkSource, centres: readonly Float32Array[], label: number, options: ProofOptions): Promise<RegionBox[]> {
+export async function largestBalls(
+  head: NetworkSource,
+  centres: readonly Float32Array[],
+  label: number,
+  options: ProofOptions,
+): Promise<RegionBox[]> {
   const { backend, threads, timeout, seed, signal, onProgress } = options;
   const balls: RegionBox[] = [];
   for (const centre of centres) {

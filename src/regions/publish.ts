@@ -1,6 +1,14 @@
 // Measures what a fit made, and lays it out as the files of a region folder.
 import { hashOf } from "../models/regions/folder.js";
-import { fileNames, folderFormat, folderVersion, propertyFile, type Region, type RegionSummary, type RegionsFile } from "../models/regions/format.js";
+import {
+  fileNames,
+  folderFormat,
+  folderVersion,
+  propertyFile,
+  type Region,
+  type RegionSummary,
+  type RegionsFile,
+} from "../models/regions/format.js";
 import { rowOf } from "../models/regions/points.js";
 import type { Corpus } from "./corpus.js";
 import { samplePoints } from "./explain.js";
@@ -33,12 +41,17 @@ function recordedOptions({ out, train, val, test, embedder, ...rest }: Plan): Re
 
 /** A head that gives one class everywhere verifies every box, and is of no use. */
 function weakHeadWarnings(accuracy: number, measured: Sample, { classOfLabel }: Corpus): string[] {
-  const classes = countByLabel(measured.rows.map((row) => ({ ...row, label: classOfLabel.get(row.label) ?? row.label })));
+  const classes = countByLabel(
+    measured.rows.map((row) => ({ ...row, label: classOfLabel.get(row.label) ?? row.label })),
+  );
   const isWeak = classes.size > 1 && accuracy <= Math.max(...classes.values()) / measured.rows.length;
   return isWeak ? ["The head is no more accurate than always answering the commonest class"] : [];
 }
 
-function contentFiles({ corpus, embeddings, geometry, head, regions, plan }: Fitted, measured: Sample): Map<string, string | Uint8Array> {
+function contentFiles(
+  { corpus, embeddings, geometry, head, regions, plan }: Fitted,
+  measured: Sample,
+): Map<string, string | Uint8Array> {
   const verified = regions.filter(({ status }) => status === "verified");
   const label = corpus.classes.indexOf(corpus.classOfLabel.get(corpus.label) as string);
   const probe = { text: embeddings.rows[0].text, vector: Array.from(rowOf(embeddings, 0)) };
@@ -54,7 +67,10 @@ function contentFiles({ corpus, embeddings, geometry, head, regions, plan }: Fit
   ]);
 }
 
-export async function publish(bench: Workbench, fitted: Fitted): Promise<{ summary: RegionSummary; files: FolderFiles }> {
+export async function publish(
+  bench: Workbench,
+  fitted: Fitted,
+): Promise<{ summary: RegionSummary; files: FolderFiles }> {
   const { corpus, embeddings, geometry, regions, measuredOn } = fitted;
   const measured = partOf(geometry.points, measuredOn);
   const withStatus = (status: Region["status"]): Region[] => regions.filter((region) => region.status === status);
@@ -75,7 +91,12 @@ export async function publish(bench: Workbench, fitted: Fitted): Promise<{ summa
     unknown: withStatus("unknown").length,
     ...coverageOf(measured.rows, measured, withStatus("verified")),
     measuredOn,
-    separability: await linearSeparability(bench, partOf(embeddings, "train"), partOf(embeddings, measuredOn), corpus.labels),
+    separability: await linearSeparability(
+      bench,
+      partOf(embeddings, "train"),
+      partOf(embeddings, measuredOn),
+      corpus.labels,
+    ),
     axes: measured.width,
     embedder: fitted.embedder,
     options: recordedOptions(fitted.plan),

@@ -5,10 +5,15 @@ import { accuracyOf } from "./measure.js";
 import type { Sample } from "./sample.js";
 import { train, type Workbench } from "./trainer.js";
 
-const training = { steps: 2000, learningRate: 0.01, decay: 10 };
+const training = { steps: 2000, learningRate: 0.01, decay: 1 };
 
 /** The accuracy of a softmax regression on the rows that it was trained on, and on others. */
-export async function linearSeparability(bench: Workbench, trained: Sample, measured: Sample, labels: readonly string[]): Promise<RegionSummary["separability"]> {
+export async function linearSeparability(
+  bench: Workbench,
+  trained: Sample,
+  measured: Sample,
+  labels: readonly string[],
+): Promise<RegionSummary["separability"]> {
   const classOf = (label: string): number => labels.indexOf(label);
   const { network } = await train(bench, {
     points: trained,

@@ -20,12 +20,12 @@ const faceTraining = {
   noise: 0.6,
   decay: 10,
 };
-const usualContextAxes = 96;
+const usualContextAxes = 128;
 const mostRowsForDirections = 10_000;
 /** Faces are in logits. The other axes are scaled so that the widest has about the same deviation. */
 const faceDeviation = 4;
 /** Sides that separate nothing lie this many deviations from the label's mean. */
-const reach = 4.5;
+const reach = 5;
 /** A label's deviation is blended with that of all rows, which counts as this many rows. */
 const priorRows = 10;
 /** The share of the label that may be lost for being too far from its centre. */

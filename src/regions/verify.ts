@@ -3,7 +3,14 @@ import { parse } from "csv-parse/sync";
 import type { Box } from "../boxes/query.js";
 import { parseOptions } from "../engine/options.js";
 import { InputError, messageOf } from "../errors.js";
-import { damaged, hashOf, type RegionFolder, readFolderFile, readRegionFolder, readUnchanged } from "../models/regions/folder.js";
+import {
+  damaged,
+  hashOf,
+  type RegionFolder,
+  readFolderFile,
+  readRegionFolder,
+  readUnchanged,
+} from "../models/regions/folder.js";
 import { fileNames, propertyFile, type Region, type RegionSummary } from "../models/regions/format.js";
 import { parseVnnlib } from "../vnnlib/read.js";
 import { type FreshMeasurement, measureFresh, missedLimits, readFreshRows } from "./gate.js";
@@ -52,7 +59,8 @@ function readBox(folder: RegionFolder, file: string, label: number): Box | undef
   const text = readFolderFile(folder.path, file).toString();
   try {
     const property = parseVnnlib(text, file);
-    if (property.inputs !== axes || property.outputs !== classes.length) throw new Error("its sizes are not the head's");
+    if (property.inputs !== axes || property.outputs !== classes.length)
+      throw new Error("its sizes are not the head's");
     return claimedBox(property, label, classes.length);
   } catch (error) {
     throw blaming(folder, file, error);
@@ -61,25 +69,34 @@ function readBox(folder: RegionFolder, file: string, label: number): Box | undef
 
 function unlistedClaims({ summary, regions }: RegionFolder, files: readonly string[]): string[] {
   const claimed = regions.filter(({ status }) => status === "verified").map(({ id }) => propertyFile(id));
-  const failures = claimed.filter((file) => !files.includes(file)).map((file) => `${fileNames.instances} does not list ${file}`);
+  const failures = claimed
+    .filter((file) => !files.includes(file))
+    .map((file) => `${fileNames.instances} does not list ${file}`);
   if (summary.verified > new Set(files).size) {
-    failures.push(`${fileNames.summary} claims ${summary.verified} verified regions, and ${new Set(files).size} are listed`);
+    failures.push(
+      `${fileNames.summary} claims ${summary.verified} verified regions, and ${new Set(files).size} are listed`,
+    );
   }
   return files.length === 0 ? [...failures, "The folder has no verified region"] : failures;
 }
 
 /** A changed head or property is verified as it now is. */
 function changeWarnings({ path, summary }: RegionFolder, files: readonly string[]): string[] {
-  const changed = [fileNames.head, fileNames.instances, ...files].filter((file) => hashOf(readFolderFile(path, file)) !== summary.files[file]);
-  return changed.map((file) => `${file} has changed since the fit: the saved figures no longer apply, and classify will refuse the folder`);
+  const changed = [fileNames.head, fileNames.instances, ...files].filter(
+    (file) => hashOf(readFolderFile(path, file)) !== summary.files[file],
+  );
+  return changed.map(
+    (file) =>
+      `${file} has changed since the fit: the saved figures no longer apply, and classify will refuse the folder`,
+  );
 }
 
-/**
- * Proves again each region that the folder's instances.csv lists, on head.onnx. With `data`, also measures coverage and
- * accuracy on those rows; only that needs the embedder.
- */
 export async function verifyRegions(path: string, options: VerifyRegionsOptions = {}): Promise<FolderCheck> {
-  const settings = { ...parseOptions(verifyOptionsSchema, options), signal: options.signal, onProgress: options.onProgress };
+  const settings = {
+    ...parseOptions(verifyOptionsSchema, options),
+    signal: options.signal,
+    onProgress: options.onProgress,
+  };
   if (settings.data === undefined && (settings.minCoverage ?? settings.maxLeak ?? settings.minAccuracy) !== undefined) {
     throw new InputError("A limit on coverage, leak or accuracy needs labelled rows: give them with --data");
   }
@@ -92,18 +109,39 @@ export async function verifyRegions(path: string, options: VerifyRegionsOptions 
   const stated = files.map((file) => ({ file, box: readBox(folder, file, label) }));
   const claims = stated.filter((claim): claim is { file: string; box: Box } => claim.box !== undefined);
   const head = readFolderFile(path, fileNames.head);
-  const results = await proveBoxes(head, claims.map(({ box }) => box), label, settings).catch((error) => {
+  const results = await proveBoxes(
+    head,
+    claims.map(({ box }) => box),
+    label,
+    settings,
+  ).catch((error) => {
     const isChanged = hashOf(head) !== summary.files[fileNames.head];
     throw error instanceof InputError && isChanged ? blaming(folder, fileNames.head, error) : error;
   });
-  const regions = results.map((result, index) => ({ file: claims[index].file, ...verdictOf(result), seconds: result.seconds, witness: result.witness }));
+  const regions = results.map((result, index) => ({
+    file: claims[index].file,
+    ...verdictOf(result),
+    seconds: result.seconds,
+    witness: result.witness,
+  }));
   const failures = [
     ...unlistedClaims(folder, files),
-    ...stated.filter(({ box }) => !box).map(({ file }) => `${file} does not claim that one box gets "${summary.class}"`),
-    ...regions.filter(({ status }) => status !== "verified").map(({ file, status, reason }) => `${file} is ${status}: ${reason}`),
+    ...stated
+      .filter(({ box }) => !box)
+      .map(({ file }) => `${file} does not claim that one box gets "${summary.class}"`),
+    ...regions
+      .filter(({ status }) => status !== "verified")
+      .map(({ file, status, reason }) => `${file} is ${status}: ${reason}`),
   ];
   const boxes = claims.filter((_, index) => results[index].status === "verified").map(({ box }) => box);
   const measured = rows && (await measureFresh(folder, rows, boxes, settings));
   if (measured) failures.push(...missedLimits(measured, summary.label, settings));
-  return { passed: failures.length === 0, failures, warnings: changeWarnings(folder, files), regions, measured, summary };
+  return {
+    passed: failures.length === 0,
+    failures,
+    warnings: changeWarnings(folder, files),
+    regions,
+    measured,
+    summary,
+  };
 }

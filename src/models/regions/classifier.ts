@@ -56,7 +56,7 @@ export async function openRegionClassifier(
   const { scoreKind = "logit", multiLabel = false } = options;
   if (tokens === undefined) {
     const score = (texts: string[]): Promise<Scores> => logitsOf(embedder.embed(texts));
-    return Object.assign(await openFunction(score, { labels, scoreKind, multiLabel }, provenance), { close });
+    return Object.assign(await openFunction(score, { labels, scoreKind, multiLabel }, provenance.modelHash), { close });
   }
   const info = { labels, outputs: classes.length, scoreKind, multiLabel, provenance };
   return new TokenClassifier(info, {
