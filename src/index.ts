@@ -37,3 +37,5 @@ export type { Slot, Substitution, SubstitutionSpace, TextInput } from "./text/sp
 export { openSynonyms, type SpaceOptions, type Synonyms, type SynonymTable, UsedSynonyms } from "./text/synonyms.js";
 export { type Property, parseVnnlib } from "./vnnlib/read.js";
 export { type WriteOptions as VnnlibWriteOptions, writeVnnlib } from "./vnnlib/write.js";
+export { readVnnlib, verifyVnnlib } from "./vnnlib/instance.js";
+export { type InstanceResult, type InstancesOptions, verifyInstances } from "./vnnlib/instances.js";

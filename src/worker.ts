@@ -6,6 +6,7 @@ import { InputError } from "./errors.js";
 const tasks: Record<string, () => Promise<Task<never, unknown, unknown>>> = {
   "radius.describe": async () => (await import("./radius/tasks.js")).describe,
   "radius.certify": async () => (await import("./radius/tasks.js")).certify,
+  "vnnlib.query": async () => (await import("./vnnlib/solvers.js")).decideInWorker,
   "boxes.bounds": async () => (await import("./boxes/bounds-task.js")).boundBoxes,
   // boxes
   "boxes.lane": async () => (await import("./boxes/lane.js")).runLane,

@@ -51,10 +51,8 @@ export interface Bounds {
 }
 
 async function denseNetworkOf(source: NetworkSource): Promise<DenseNetwork> {
-  if (typeof source !== "string" && !(source instanceof Uint8Array)) return source;
-  const imported = await (await import("../models/onnx/dense.js")).importDense(source);
-  await imported.close();
-  return imported.network;
+  if (source instanceof Object && "layers" in source) return source;
+  return (await import("./subject.js")).withSubject(source, async (subject) => subject.network);
 }
 
 function flattened(boxes: readonly Box[] | FlatBoxes, inputs: number): FlatBoxes {

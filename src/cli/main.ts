@@ -12,6 +12,8 @@ const commands: Record<string, [summary: string, load: () => Promise<CommandModu
   radius: ["Prove how many words can be swapped for synonyms before the label changes", () => import("./radius.js")],
   // vnnlib
   regions: ["Fit, verify and use regions of embedding space with a proven label", () => import("./regions.js")],
+  vnnlib: ["Decide VNN-LIB properties of a dense ONNX network", () => import("./vnnlib.js")],
+  // regions
   report: ["Draw results as one HTML file that works offline, or export them as CSV", () => import("./report.js")],
   compare: ["Pair the rows of two runs, and list what is proven to have changed", () => import("./compare.js")],
   // serve

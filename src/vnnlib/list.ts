@@ -1,0 +1,51 @@
+// VNN-COMP's instances.csv: a network, a property and a timeout on each row, with no header.
+import { InputError } from "../errors.js";
+import { type DelimitedRow, readDelimited } from "../io/delimited.js";
+
+const mostListBytes = 64 * 2 ** 20;
+
+/** A header, where someone has added one, may put the columns in any order. */
+const columnNames = [
+  /^(network|net|onnx|model)([ _-]?(file|path))?$/i,
+  /^(property|vnn-?lib|spec|specification)([ _-]?(file|path))?$/i,
+  /^time[ _-]?(out|limit)\b|^timeout_/i,
+];
+
+export interface Instance {
+  /** As written: relative to the list. */
+  readonly network: string;
+  readonly property: string;
+  readonly timeout?: number;
+  /** Why the row cannot be run. */
+  readonly fault?: string;
+}
+
+const columnsIn = (cells: readonly string[]): number[] =>
+  columnNames.map((name) => cells.findIndex((cell) => name.test(cell.trim())));
+const isHeader = (cells: readonly string[]): boolean => !columnsIn(cells).slice(0, 2).includes(-1);
+
+function instanceOf({ line, cells, fault }: DelimitedRow, columns: readonly number[]): Instance {
+  const [network, property, seconds] = columns.map((column) => cells[column]?.trim() ?? "");
+  // Where a spreadsheet separates with semicolons, it writes a decimal comma.
+  const timeout = seconds === "" ? undefined : Number(seconds.replace(/,(?=\d\d?$)/, "."));
+  const faulty = (reason: string): Instance => ({ network, property, fault: `Line ${line} of the list: ${reason}` });
+  if (fault) return faulty(fault);
+  if (network === "" || property === "") return faulty("expected a network, a property and a timeout");
+  if (timeout === undefined || (timeout > 0 && Number.isFinite(timeout))) return { network, property, timeout };
+  return faulty(`the timeout '${seconds}' is not a positive number of seconds`);
+}
+
+export async function readInstances(path: string): Promise<Instance[]> {
+  const instances: Instance[] = [];
+  let columns: number[] | undefined;
+  for await (const row of readDelimited(path, { isHeader, mostBytes: mostListBytes })) {
+    if (columns === undefined && isHeader(row.cells)) {
+      columns = columnsIn(row.cells);
+    } else {
+      columns ??= [0, 1, 2];
+      instances.push(instanceOf(row, columns));
+    }
+  }
+  if (instances.length === 0) throw new InputError(`${path} lists no instances.`);
+  return instances;
+}
