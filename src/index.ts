@@ -35,7 +35,7 @@ export { type CompareOptions, type Comparison, compareRuns } from "./report/comp
 export { type ReportOptions, writeReport } from "./report/report.js";
 export type { Slot, Substitution, SubstitutionSpace, TextInput } from "./text/space.js";
 export { openSynonyms, type SpaceOptions, type Synonyms, type SynonymTable, UsedSynonyms } from "./text/synonyms.js";
-export { type Property, parseVnnlib } from "./vnnlib/read.js";
-export { type WriteOptions as VnnlibWriteOptions, writeVnnlib } from "./vnnlib/write.js";
 export { readVnnlib, verifyVnnlib } from "./vnnlib/instance.js";
 export { type InstanceResult, type InstancesOptions, verifyInstances } from "./vnnlib/instances.js";
+export { type Property, parseVnnlib } from "./vnnlib/read.js";
+export { type WriteOptions as VnnlibWriteOptions, writeVnnlib } from "./vnnlib/write.js";

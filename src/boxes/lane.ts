@@ -1,7 +1,8 @@
 // One thread's share of a call. It works through its parts, cheap methods first, and gives some away when a thread idles.
 import { setImmediate } from "node:timers/promises";
 import { type BackendChoice, loadCore } from "../engine/backend.js";
-import type { Core } from "../engine/core.js";
+import type { Backend, Core } from "../engine/core.js";
+import { deviceFor } from "../engine/gpu.js";
 import { isRaised } from "../engine/stop.js";
 import type { Task } from "../engine/task.js";
 import { clock, type Part } from "./parts.js";
@@ -30,6 +31,8 @@ export interface PartReport extends Ending {
   readonly nodes: number;
   readonly started: number;
   readonly ended: number;
+  /** Set where it is not the lane's own: `auto` may take the GPU for the bounds. */
+  readonly backend?: Backend;
 }
 
 /** `gift` is for an idle thread. If it was cut from a search, its job now has one part more. */
@@ -38,6 +41,8 @@ export type LaneMessage = { readonly reports: PartReport[] } | { readonly gift: 
 /** A batch of bounds takes about this many weights times boxes, and at most this many boxes. */
 const weightsPerBatch = 2 ** 22;
 const mostPerBatch = 256;
+/** A GPU needs this many times more to be kept busy. */
+const gpuBatchFactor = 64;
 const mostPerGift = 1024;
 /** A job's parts take turns, so that a hard one does not hide another's witness. */
 const mostLiveSearches = 4;
@@ -50,6 +55,8 @@ class Lane {
   private readonly live: Search[] = [];
   private reports: PartReport[] = [];
   private screen?: Screen;
+  /** What the bounds have lately taken for one box. */
+  private secondsEach = 0;
 
   constructor(
     private readonly subject: Subject,
@@ -79,7 +86,7 @@ class Lane {
     }
   }
 
-  private report(part: Part, ending: Ending, nodes = 0): void {
+  private report(part: Part, ending: Ending & Pick<PartReport, "backend">, nodes = 0): void {
     const ended = clock();
     if (ending.result === "sat") Atomics.store(this.settings.falsified, part.job, 1);
     this.reports.push({ ...ending, job: part.job, nodes, started: part.started ?? ended, ended });
@@ -112,20 +119,26 @@ class Lane {
   /** Bounds `first` and those after it that share its goals. What stays open waits again. */
   private screenFrom(first: Part): void {
     const { goals, cases } = first.property;
-    if (this.screen?.goals !== goals) {
+    const device = this.screen?.device ?? deviceFor(this.settings.backend, this.secondsEach * this.waiting.length);
+    if (this.screen?.goals !== goals || this.screen.device !== device) {
       this.screen?.release();
       const { loaded } = this.subject.inCore(this.core, this.settings.arithmetic);
-      this.screen = new Screen(loaded, goals, this.settings.methods);
+      this.screen = new Screen(loaded, goals, this.settings.methods, device);
     }
     const batch = [first];
-    const size = Math.min(mostPerBatch, weightsPerBatch / this.subject.weightCount);
+    const size = Math.min(mostPerBatch, weightsPerBatch / this.subject.weightCount) * (device ? gpuBatchFactor : 1);
     while (batch.length < size && this.waiting.at(-1)?.property.goals === goals) batch.push(this.waiting.pop() as Part);
     const before = clock();
     const results = this.screen.run(batch);
-    const secondsEach = (clock() - before) / batch.length;
+    this.secondsEach = (clock() - before) / batch.length;
+    const backend = device && "cuda";
     for (const { part, goals: open, method } of results.toReversed()) {
       if (open.length > 0) this.waiting.push({ ...part, screened: true, property: { goals: open, cases } });
-      else this.report({ ...part, started: part.started ?? clock() - secondsEach }, { result: "unsat", method });
+      else
+        this.report(
+          { ...part, started: part.started ?? clock() - this.secondsEach },
+          { result: "unsat", method, backend },
+        );
     }
   }
 

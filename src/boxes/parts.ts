@@ -75,8 +75,18 @@ function checkedConstraint(
   return { coefficients: checked, bound, strict };
 }
 
+function checkSizes({ sizes }: Query, network: DenseNetwork): void {
+  const own = { inputs: inputCount(network), outputs: outputCount(network) };
+  for (const side of ["inputs", "outputs"] as const) {
+    if (sizes === undefined || sizes[side] === own[side]) continue;
+    throw new InputError(`The property declares ${sizes[side]} ${side}, but the network has ${own[side]}.`);
+  }
+}
+
 /** The parts of job 0. There are none if every case is empty. */
-export function queryParts({ cases, arithmetic }: Query, network: DenseNetwork, started: number): Part[] {
+export function queryParts(query: Query, network: DenseNetwork, started: number): Part[] {
+  checkSizes(query, network);
+  const { cases, arithmetic } = query;
   const byBox = new Map<string, { sides: Sides; goals: Conjunction[]; flats: Conjunction[]; cases: Conjunction[] }>();
   for (const [index, given] of cases.entries()) {
     const name = cases.length > 1 ? `case ${index} of the property` : "the property";

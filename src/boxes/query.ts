@@ -26,9 +26,11 @@ export type Arithmetic = "real" | "float32";
 
 /**
  * Asks whether any case has a point. As in VNN-LIB, the cases describe what must not happen.
- * Each number may be the double nearest to a decimal: a proof allows for that.
+ * Each number may be the double nearest to a decimal, and a box's end the next one inward: a proof allows for that.
  */
 export interface Query {
   readonly cases: readonly QueryCase[];
   readonly arithmetic: Arithmetic;
+  /** The sizes that the network must have, even if no case shows them. */
+  readonly sizes?: { readonly inputs: number; readonly outputs: number };
 }

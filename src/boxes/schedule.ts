@@ -144,7 +144,8 @@ class Schedule {
     if (--this.openParts[report.job] > 0 || this.failure) return;
     this.reports.delete(report.job);
     const { job, started, ended, ...outcome } = whole;
-    this.call.onResult(job, { ...outcome, seconds: ended - started, backend: loadCore(this.settings.backend).backend });
+    const backend = outcome.backend ?? loadCore(this.settings.backend).backend;
+    this.call.onResult(job, { ...outcome, seconds: ended - started, backend });
   }
 }
 

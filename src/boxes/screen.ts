@@ -38,6 +38,7 @@ export class Screen {
     loaded: Resource,
     readonly goals: readonly Conjunction[],
     private readonly methods: readonly BoxMethod[],
+    readonly device?: "gpu",
   ) {
     let rows = 0;
     for (const goal of goals) {
@@ -46,7 +47,7 @@ export class Screen {
     }
     const constraints = goals.flat();
     if (rows > 0 && efforts.some(({ method }) => methods.includes(method))) {
-      this.rowBounds = new RowBounds(loaded, stackedRows(constraints, constraints[0].coefficients.length));
+      this.rowBounds = new RowBounds(loaded, stackedRows(constraints, constraints[0].coefficients.length), device);
     }
   }
 

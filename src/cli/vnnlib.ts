@@ -24,7 +24,7 @@ export function define(command: Command): void {
   command.action(run);
 }
 
-async function run(network: string | undefined, property: string | undefined, values: unknown): Promise<void> {
+async function run(network: string | undefined, property: string | undefined, values: object): Promise<void> {
   const { instances, json } = readOptions(inputSchema, values);
   const options = { ...readOptions(instancesOptionsSchema, values), signal: interruptSignal() };
   if (instances !== undefined && network === undefined) {

@@ -39,7 +39,12 @@ export type InstancesOptions = z.input<typeof instancesOptionsSchema> & {
 type Settings = Omit<z.output<typeof instancesOptionsSchema>, "out"> & { readonly signal: AbortSignal };
 type Outcome = Omit<InstanceResult, "index" | "network" | "property" | "version">;
 
-async function outcomeOf(instance: Instance, folder: string, solver: QuerySolver, settings: Settings): Promise<Outcome> {
+async function outcomeOf(
+  instance: Instance,
+  folder: string,
+  solver: QuerySolver,
+  settings: Settings,
+): Promise<Outcome> {
   if (instance.fault) return { result: "error", message: instance.fault, seconds: 0 };
   try {
     const start = performance.now();

@@ -59,7 +59,7 @@ function propertyOf(cases: Cases, { variables, tensors: { input, output } }: Dec
     constraints: exact.outputs.flatMap((inequality) => constraints.get(inequality) ?? []),
   }));
   return {
-    query: { cases: queryCases, arithmetic },
+    query: { cases: queryCases, arithmetic, sizes: { inputs: variables.input.length, outputs } },
     inputs: variables.input.length,
     outputs,
     tensors: input && output && { input, output },

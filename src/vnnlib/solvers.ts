@@ -38,7 +38,8 @@ export async function openSolver(
   return {
     // The next properties are read while the workers are busy.
     concurrency: 2 * threads,
-    verify: (network, query, { signal, ...options }) => pool.run("vnnlib.query", { network, query, options }, { signal }),
+    verify: (network, query, { signal, ...options }) =>
+      pool.run("vnnlib.query", { network, query, options }, { signal }),
     close: () => pool.close(),
   };
 }
