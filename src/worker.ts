@@ -11,6 +11,7 @@ const tasks: Record<string, () => Promise<Task<never, unknown, unknown>>> = {
   // boxes
   "boxes.lane": async () => (await import("./boxes/lane.js")).runLane,
   "server.box": async () => (await import("./server/box-task.js")).verify,
+  "server.region": async () => (await import("./server/region-task.js")).classify,
 };
 
 export default async function runTask({ task, input, stop, port }: TaskMessage): Promise<TaskReply> {

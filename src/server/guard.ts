@@ -13,8 +13,9 @@ loopback.addSubnet("127.0.0.0", 8);
 loopback.addAddress("::1", "ipv6");
 
 function isLoopback(host: string): boolean {
+  if (host === "localhost" || host === "127.0.0.1") return true;
   const family = isIP(host);
-  return family === 0 ? host === "localhost" : loopback.check(host, family === 6 ? "ipv6" : "ipv4");
+  return family !== 0 && loopback.check(host, family === 6 ? "ipv6" : "ipv4");
 }
 
 /** The name in `host` or `host:port`, and nothing for any other string. */

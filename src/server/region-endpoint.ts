@@ -11,6 +11,7 @@ const resultSchema = z.object({
   label: z.string(),
   logits: z.array(z.number()),
   region: z.int().nullable().describe("The verified region that holds the text, if one does"),
+  regionFile: z.string().nullable(),
   proven: z.boolean(),
   truncated: z.boolean(),
   seconds: z.number(),
