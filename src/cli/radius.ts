@@ -7,7 +7,7 @@ import type { RadiusResult } from "../radius/result.js";
 import { runOptionsSchema } from "../radius/run/options.js";
 import { certifyDataset, type DatasetRunOptions, type RowCertifier, type RunReport } from "../radius/run/run.js";
 import { createVerifier, type Verifier } from "../radius/verifier.js";
-import { redisOptionSchema } from "../server/options.js";
+import { redisOptionSchema } from "../server/queue/options.js";
 import { interruptedExitCode, interruptSignal } from "./interrupt.js";
 import { addOptions, readOptions } from "./options.js";
 import { verifierPlaceholders } from "./placeholders.js";

@@ -1,7 +1,8 @@
 import type { Command } from "commander";
 import { z } from "zod";
 import { InputError } from "../errors.js";
-import { formatResult, readVnnlib, verifyVnnlib } from "../vnnlib/instance.js";
+import { redisOptionSchema } from "../server/queue/options.js";
+import { decideProperty, formatResult, readVnnlib, verifyVnnlib } from "../vnnlib/instance.js";
 import type { InstanceResult, InstancesOptions } from "../vnnlib/instances.js";
 import { instancesOptionsSchema } from "../vnnlib/options.js";
 import { interruptedExitCode, interruptSignal } from "./interrupt.js";
@@ -21,18 +22,27 @@ export function define(command: Command): void {
   command.argument("[network]", "An ONNX file").argument("[property]", "A VNN-LIB 1.0 or 2.0 file");
   addOptions(command, inputSchema, { instances: "instances.csv" });
   addOptions(command, instancesOptionsSchema, { timeout: "seconds", out: "file.jsonl", methods: "method" });
+  addOptions(command, redisOptionSchema, { redis: "url" });
   command.action(run);
 }
 
 async function run(network: string | undefined, property: string | undefined, values: object): Promise<void> {
   const { instances, json } = readOptions(inputSchema, values);
-  const options = { ...readOptions(instancesOptionsSchema, values), signal: interruptSignal() };
-  if (instances !== undefined && network === undefined) {
-    await runList(instances, json, options);
-  } else if (instances === undefined && network !== undefined && property !== undefined) {
-    await runOne(network, property, json, options);
-  } else {
-    throw new InputError("Give either NETWORK.onnx PROPERTY.vnnlib, or --instances instances.csv");
+  const settings = readOptions(instancesOptionsSchema, values);
+  const { redis } = readOptions(redisOptionSchema, values);
+  const solver =
+    redis === undefined ? undefined : await (await import("../server/queue/boxes.js")).openQueuedSolver(redis, warn);
+  const options = { ...settings, solver, signal: interruptSignal() };
+  try {
+    if (instances !== undefined && network === undefined) {
+      await runList(instances, json, options);
+    } else if (instances === undefined && network !== undefined && property !== undefined) {
+      await runOne(network, property, json, options);
+    } else {
+      throw new InputError("Give either NETWORK.onnx PROPERTY.vnnlib, or --instances instances.csv");
+    }
+  } finally {
+    await solver?.close();
   }
   if (options.signal.aborted) process.exitCode = interruptedExitCode;
 }
@@ -40,7 +50,10 @@ async function run(network: string | undefined, property: string | undefined, va
 async function runOne(network: string, path: string, json: boolean, options: InstancesOptions): Promise<void> {
   if (options.out !== undefined) throw new InputError("--out goes with --instances. Use --json for one instance");
   const property = await readVnnlib(path);
-  const result = await verifyVnnlib(network, property, options);
+  const { solver } = options;
+  const result = await (solver
+    ? decideProperty(solver.verify, network, property, options)
+    : verifyVnnlib(network, property, options));
   if (json) {
     printJson(result);
   } else {

@@ -3,15 +3,12 @@ import { engineOptionsSchema } from "../engine/options.js";
 import { modelOptionsSchema } from "../models/options.js";
 import { verifierOptionsSchema } from "../radius/options.js";
 import { spaceOptionsSchema } from "../text/synonyms.js";
+import { redisOptionSchema } from "./queue/options.js";
 
 const named = z.record(z.string().regex(/^[\w.-]{1,64}$/), z.string().min(1), {
   error: (issue) => (issue.code === "invalid_key" ? "A name has up to 64 letters, digits, dots and dashes" : undefined),
 });
 const day = 86_400;
-
-export const redisOptionSchema = z.object({
-  redis: z.string().optional().describe("Hand the work to the workers on this Redis, such as redis://host:6379"),
-});
 
 export const serverOptionsSchema = z.object({
   model: named.default({}).describe("A classifier that requests may name"),

@@ -168,6 +168,33 @@ test("a server hands its work over, and refuses requests while Redis is away", a
   expect((await server.stop("SIGTERM")).code).toBe(0);
 });
 
+test("a VNN-LIB list gets the verdicts of a local run", async () => {
+  const worker = startWorker();
+  const property = (most: number) => {
+    const declarations = ["X_0", "X_1", "Y_0", "Y_1"].map((name) => `(declare-const ${name} Real)`);
+    const assertions = ["(>= X_0 2)", "(<= X_0 3)", "(>= X_1 0)", `(<= X_1 ${most})`, "(>= Y_1 Y_0)"];
+    return scratch("a.vnnlib", [...declarations, ...assertions.map((each) => `(assert ${each})`)].join("\n"));
+  };
+  const instances = [
+    [maximumNetwork(), property(1)],
+    [maximumNetwork(), property(4)],
+    [scratch("a.onnx", "broken"), property(1)],
+  ];
+  const list = scratch("instances.csv", instances.map((files) => `${files},200`).join("\n"));
+  for (const flags of [[], ["--redis", url]]) {
+    const out = scratch("out.jsonl");
+    await textcert("vnnlib", "--instances", list, "--out", out, ...flags);
+    const { header: first, rows } = linesOf(out);
+    expect([first, ...rows].map(({ index, result }) => [index, result])).toEqual([
+      [0, "unsat"],
+      [1, "sat"],
+      [2, "error"],
+    ]);
+  }
+  expect((await textcert("vnnlib", ...instances[1], "--redis", url)).stdout).toMatch(/^sat\n/);
+  await worker;
+});
+
 test("a Redis that cannot be reached is named, without its password", async () => {
   await redis.stop("SIGKILL");
   const { code, stderr } = await textcert("worker", "--redis", `redis://:hush@127.0.0.1:${port}`);

@@ -1,18 +1,17 @@
-import { type BoxOptions, boxOptionsSchema } from "../../boxes/options.js";
+import { boxOptionsSchema } from "../../boxes/options.js";
 import type { Query } from "../../boxes/query.js";
 import type { QueryResult } from "../../boxes/result.js";
 import { verifyQuery } from "../../boxes/verify.js";
 import { loadCore } from "../../engine/backend.js";
 import { parseOptions } from "../../engine/options.js";
+import type { QuerySolver } from "../../vnnlib/solvers.js";
 import type { BoxInput } from "../box-service.js";
 import { QueueClient } from "./client.js";
 import type { Log } from "./connection.js";
 import { boxSkill } from "./protocol.js";
 import { type SharedFile, shareFile } from "./shared-file.js";
 
-export interface QueuedSolver {
-  readonly concurrency: number;
-  verify(networkPath: string, query: Query, options: BoxOptions): Promise<QueryResult>;
+export interface QueuedSolver extends QuerySolver {
   close(): Promise<void>;
 }
 
