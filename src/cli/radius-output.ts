@@ -93,8 +93,11 @@ export function describeRun(report: RunReport): string {
   ].join("\n");
 }
 
-export function describeGate({ radius, required, share, passed }: Gate, interrupted: boolean): string {
+export function describeGate(
+  { radius, required, certified, share, passed }: Gate,
+  { selected, interrupted }: RunReport,
+): string {
   const outcome = passed ? paint("green", "Gate passed") : paint("red", "Gate failed");
-  const figures = `${percent(share)} of the rows are proven to radius ${radius}, and ${percent(required)} must be`;
+  const figures = `${certified} of ${selected} rows (${percent(share)}) are proven to radius ${radius}, and ${percent(required)} must be`;
   return `${outcome}: ${interrupted ? "the run was interrupted" : figures}.`;
 }

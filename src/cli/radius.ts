@@ -42,16 +42,17 @@ export function define(command: Command): void {
 async function run(values: Record<string, unknown>): Promise<void> {
   const input = readOptions(inputSchema, values);
   checkUsage(values.model, input);
-  const options = { ...readOptions(runOptionsSchema, values), signal: interruptSignal() };
+  const runOptions = readOptions(runOptionsSchema, values);
   const { redis } = readOptions(redisOptionSchema, values);
   const settings = readOptions(verifierOptionsSchema, values);
   const verifier = await (redis === undefined
     ? createVerifier(settings)
     : (await import("../server/queue/radius.js")).openQueuedVerifier(redis, settings, warn));
+  const options = { ...runOptions, signal: interruptSignal() };
   try {
     const report = await (input.data === undefined ? runText : runData)(verifier, input, options);
     for (const warning of report.warnings) warn(warning);
-    if (report.gate) console[input.json ? "error" : "log"](describeGate(report.gate, report.interrupted));
+    if (report.gate) console[input.json ? "error" : "log"](describeGate(report.gate, report));
     if (report.gate?.passed === false) process.exitCode = 1;
     else if (report.interrupted) process.exitCode = interruptedExitCode;
   } finally {

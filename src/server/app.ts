@@ -28,7 +28,7 @@ const safetyHeaders = {
 
 export function createApp(): FastifyInstance {
   return fastify({
-    logger: { stream: logStream, serializers: { err: loggable, req: () => ({}) } },
+    logger: { stream: logStream(), serializers: { err: loggable, req: () => ({}) } },
     logController: new LogController({ disableRequestLogging: true }),
     bodyLimit: limits.requestBytes,
     requestTimeout: limits.receiveSeconds * 1000,
@@ -85,6 +85,8 @@ function addChecks(app: FastifyInstance, guard: Guard): void {
     const failure = failureOf(error);
     const { statusCode } = failure;
     if (statusCode === 500) request.log.error({ err: error }, "failure");
+    // Closing at once would reset a client that is still sending, before it has read the answer.
+    if (statusCode === 413) reply.removeHeader("connection");
     if (statusCode === 401) reply.header("www-authenticate", "Bearer");
     if (statusCode === 429 || statusCode === 503) reply.header("retry-after", limits.retryAfterSeconds);
     return reply.code(statusCode).send(failure);

@@ -8,12 +8,15 @@ const durationBuckets = [0.001, 0.005, 0.01, 0.05, 0.1, 0.5, 1, 5, 10, 30, 60, 1
 const hungUp = 499;
 const mostUnwrittenLogBytes = 2 ** 20;
 
-/** Standard output, but a reader that falls behind loses lines and cannot fill the server's memory. */
-export const logStream = {
-  write(line: string): void {
-    if (process.stdout.writableLength < mostUnwrittenLogBytes) process.stdout.write(line);
-  },
-};
+/** Standard output, but a reader that falls behind or goes away only loses lines, and cannot stop the server. */
+export function logStream(): { write(line: string): void } {
+  const stdout = process.stdout.on("error", () => {});
+  return {
+    write(line) {
+      if (stdout.writable && stdout.writableLength < mostUnwrittenLogBytes) stdout.write(line);
+    },
+  };
+}
 
 /** An error's message may quote the request, so only its kind and its place are logged. */
 export function loggable(error: Error): { type: string; message: string; stack: string } {

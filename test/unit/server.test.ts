@@ -73,7 +73,7 @@ describe("radius requests", () => {
   test("must be JSON of a bounded size", async () => {
     expect((await server.send("/v1/radius", {}, { headers: { "content-type": "text/plain" } })).status).toBe(415);
     expect((await server.send("/v1/radius", {}, { body: "{" })).status).toBe(400);
-    expect((await server.send("/v1/radius", { model: "m", text: "a".repeat(2 ** 20) })).status).toBe(413);
+    expect((await server.send("/v1/radius", { model: "m", text: "a".repeat(2 ** 24) })).status).toBe(413);
   });
 });
 

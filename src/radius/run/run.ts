@@ -1,4 +1,5 @@
 import { writeFileSync } from "node:fs";
+import { devNull } from "node:os";
 import type { z } from "zod";
 import { parseOptions } from "../../engine/options.js";
 import { InputError } from "../../errors.js";
@@ -30,7 +31,8 @@ export type DatasetRunOptions = z.input<typeof runOptionsSchema> & {
 export interface Gate {
   readonly radius: number;
   readonly required: number;
-  /** Of all selected rows, the share that is proven to `radius`. */
+  /** The rows that are proven to `radius`, and their share of all selected rows. */
+  readonly certified: number;
   readonly share: number;
   readonly passed: boolean;
 }
@@ -79,7 +81,9 @@ export async function certifyDataset(
 function outputsOf(verifier: RowCertifier, data: RunData, options: RunOptions): { out?: string; exportSpace?: string } {
   const { synonyms, stopwords, protect, exclude } = verifier.options;
   const inputs = [data, synonyms, stopwords, protect, exclude];
-  const [out, exportSpace] = [options.out, options.exportSpace].map((path) => path && resolveOutput(path, inputs));
+  const [out, exportSpace] = [options.out, options.exportSpace].map((path) =>
+    path === undefined || path === devNull ? undefined : resolveOutput(path, inputs),
+  );
   if (out && out === exportSpace) throw new InputError("--out and --export-space name the same file");
   return { out, exportSpace };
 }
@@ -144,7 +148,9 @@ class Run {
     const interrupted = this.listeners.signal?.aborted === true || summary.rows < selected;
     const others = interrupted ? 0 : (this.writer?.rows ?? 0) - selected;
     const extra = others > 0 ? [`The result file also keeps ${others} earlier rows that this summary leaves out.`] : [];
-    const share = this.tally.certifiedAt(radius ?? 0) / selected;
+    const certified = this.tally.certifiedAt(radius ?? 0);
+    const share = certified / selected;
+    const passed = !interrupted && share >= required;
     return {
       ...summary,
       warnings: [...summary.warnings, ...extra],
@@ -152,7 +158,7 @@ class Run {
       selected,
       reused: this.reused,
       interrupted,
-      gate: radius === undefined ? undefined : { radius, required, share, passed: !interrupted && share >= required },
+      gate: radius === undefined ? undefined : { radius, required, certified, share, passed },
     };
   }
 
