@@ -13,6 +13,9 @@ export const searchOptionsSchema = z.object({
 });
 export type SearchOptions = z.output<typeof searchOptionsSchema>;
 
+/** About 40,000 words. Preparing a text is not interrupted, and its time and memory grow with the length. */
+export const mostTextLength = 200_000;
+
 /** One text to certify. Without a label, the model's own prediction is the one to keep. */
 export interface RadiusRequest {
   readonly text: string;

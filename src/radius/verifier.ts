@@ -9,7 +9,7 @@ import type { Assignment, CertifierInfo } from "./certifier.js";
 import { decisionFor } from "./decision.js";
 import { type VerifierOptions, type VerifierSettings, verifierOptionsSchema } from "./options.js";
 import { errorResult, type RadiusBounds, type RadiusResult } from "./result.js";
-import { type RadiusRequest, type SearchOptions, searchOptionsSchema } from "./search-options.js";
+import { mostTextLength, type RadiusRequest, type SearchOptions, searchOptionsSchema } from "./search-options.js";
 import { certifyOnAll } from "./shards.js";
 import { startWorkers, type Workers } from "./workers.js";
 
@@ -33,9 +33,10 @@ export interface RadiusOptions extends Partial<SearchOptions>, RunOptions<Radius
 export type RadiiRequest = string | (RadiusRequest & Pick<RadiusOptions, "known">);
 export type RadiiOptions = Omit<RadiusOptions, "known" | "onProgress" | "threads">;
 
+const textSchema = z.string().max(mostTextLength, `It is over the limit of ${mostTextLength} characters`);
 const requestSchema = z.object({
-  text: z.string(),
-  pair: z.string().optional(),
+  text: textSchema,
+  pair: textSchema.optional(),
   label: z.union([z.string(), z.number()]).optional(),
   id: z.string().optional(),
   index: z.int().nonnegative().optional(),

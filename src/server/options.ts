@@ -2,6 +2,7 @@ import { z } from "zod";
 import { engineOptionsSchema } from "../engine/options.js";
 import { modelOptionsSchema } from "../models/options.js";
 import { verifierOptionsSchema } from "../radius/options.js";
+import { mostTextLength } from "../radius/search-options.js";
 import { spaceOptionsSchema } from "../text/synonyms.js";
 import { redisOptionSchema } from "./queue/options.js";
 
@@ -21,7 +22,7 @@ export const serverOptionsSchema = z.object({
   maxQueue: z.int().positive().default(1024).describe("The most requests in hand. Further ones get 429"),
   maxWait: z.number().positive().max(day).default(60).describe("The most seconds that a request waits for a thread"),
   maxTimeout: z.number().positive().max(day).default(60).describe("The longest timeout that a request may ask for"),
-  maxTextLength: z.int().positive().default(100_000).describe("The most characters in a text"),
+  maxTextLength: z.int().positive().max(mostTextLength).default(100_000).describe("The most characters in a text"),
   grace: z.number().min(0).max(day).default(5).describe("Seconds that work in hand may go on after SIGTERM"),
   ...redisOptionSchema.shape,
 });

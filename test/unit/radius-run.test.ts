@@ -104,6 +104,13 @@ describe("labels and rows", () => {
     await expect(rowsOf(mixed, { labelMap: { a: "b" } })).rejects.toThrow(/--label-map: unknown label "b"/);
   });
 
+  test("a text over the limit fails its row, or is refused when it is alone", async () => {
+    const long = "good ".repeat(40_001);
+    const [failed, next] = await rowsOf(csv(`${long},1`, "nice,1"));
+    expect([failed.message, next.status]).toEqual([expect.stringMatching(/line 2.*limit of 200000/), "robust"]);
+    await expect(verifier.radius(long)).rejects.toThrow(/limit of 200000/);
+  });
+
   test("a sample is even, and follows its seed", async () => {
     const data = csv(...repeated(90, "nice,1"), ...repeated(10, "bad,0"));
     const indexes = async (seed: number) => (await rowsOf(data, { sample: 8, seed })).map(({ index }) => index);

@@ -3,7 +3,7 @@ import { statSync } from "node:fs";
 import { InputError } from "../../errors.js";
 import { type DataRow, datasetOptionsSchema, readDataset } from "../../io/dataset.js";
 import { hashFile } from "../../io/text-file.js";
-import type { RadiusRequest } from "../search-options.js";
+import { mostTextLength, type RadiusRequest } from "../search-options.js";
 import type { RunHeader } from "./header.js";
 import type { LabelMatcher } from "./labels.js";
 import { mostRows, type RunOptions } from "./options.js";
@@ -16,6 +16,7 @@ export type SelectedRow = Omit<DataRow, "line">;
 
 /** A column with more different values than this holds no labels, and counting them all would take memory. */
 const mostLabels = 100_000;
+const excerptLength = 1000;
 
 /** The rows that a run takes from its data, with the model's labels. */
 export class Selection {
@@ -79,7 +80,7 @@ export class Selection {
 
   private async *givenRows(): AsyncGenerator<DataRow> {
     for await (const row of typeof this.data === "string" ? readDataset(this.data, this.options) : listed(this.data)) {
-      yield row;
+      yield withinLimit(row);
       if (row.index + 1 === this.options.limit) return;
     }
   }
@@ -93,6 +94,13 @@ export class Selection {
   private placeOf({ line }: DataRow): string {
     return typeof this.data === "string" ? `${this.data}, line ${line}: ` : "";
   }
+}
+
+/** The result file keeps only the start of such a text. */
+function withinLimit(row: DataRow): DataRow {
+  if (Math.max(row.text.length, row.pair?.length ?? 0) <= mostTextLength) return row;
+  const [text, pair] = [row.text.slice(0, excerptLength), row.pair?.slice(0, excerptLength)];
+  return { ...row, text, pair, fault: row.fault ?? `the text is over the limit of ${mostTextLength} characters` };
 }
 
 function* listed(rows: Exclude<RunData, string>): Generator<DataRow> {
