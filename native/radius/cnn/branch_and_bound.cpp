@@ -34,7 +34,11 @@ class BranchAndBound : public Sweep {
 
   int64_t advance(Candidates& suspects, int) override {
     work = 0;
-    while (!finished() && work < workPerAdvance && suspects.empty()) depth == 0 ? plantNextTree() : visit(suspects);
+    // A suspect is likely to be an attack that ends the level, so it goes out at once.
+    const int before = suspects.size();
+    while (!finished() && work < workPerAdvance && suspects.size() == before) {
+      depth == 0 ? plantNextTree() : visit(suspects);
+    }
     return work;
   }
 

@@ -20,8 +20,12 @@ CnnScorer::CnnScorer(std::shared_ptr<Network> network, TokenSpace space, const R
   rebase({});
 }
 
-std::vector<float> CnnScorer::score(const Candidates& candidates) {
+void CnnScorer::requireTables() const {
   require(std::isfinite(tables.tolerance), "this text must take the black-box path");
+}
+
+std::vector<float> CnnScorer::score(const Candidates& candidates) {
+  requireTables();
   std::vector<float> margins;
   for (int index = 0; index < candidates.size(); ++index) {
     const Candidate candidate = candidates[index];
@@ -78,7 +82,8 @@ float CnnScorer::marginOf(const float* pooled) const {
 }
 
 std::unique_ptr<Sweep> CnnScorer::sweep(int level, Shard shard, std::span<const float>) {
-  require(std::isfinite(tables.tolerance), "this text must take the black-box path");
+  requireTables();
+  requireTables();
   if (cuda::Device* gpu = device.forEveryLevel()) return cuda::enumerateCnn(*gpu, *this, level, shard);
   return cuda::boundOrEnumerate(branchAndBound(*this, level, shard), device, *this, level, shard);
 }

@@ -39,6 +39,7 @@ class CnnScorer : public Scorer {
   std::vector<std::shared_ptr<RivalState>> rivalStates;
 
  private:
+  void requireTables() const;
   float marginOf(const float* pooled) const;
   int swapBeyondBase(Candidate candidate) const;
 
