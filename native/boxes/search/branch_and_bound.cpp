@@ -7,8 +7,8 @@ namespace {
 
 // With more inputs of non-zero width than this, halving one gains too little.
 constexpr int mostSplitInputs = 10;
-// With no more unstable neurons than this, the simplex is quicker than halving.
-constexpr int fewNeurons = 8;
+// With no more unstable neurons than this times the inputs squared, the simplex is quicker than halving.
+constexpr double fewNeurons = 0.6;
 // Neurons that meet at one point never become stable around it, so halving must end.
 constexpr int mostHalvingsPerInput = 16;
 // 32 MB for a tableau, and 128 MB for the local networks that wait on the stack.
@@ -60,8 +60,10 @@ void BranchAndBound::expand(std::shared_ptr<const LocalNetwork> local, Work& wor
   current.shard.box = std::move(assessment.box);
   current.parent = local;
   const Goal goal = problem.goals[current.shard.goals.back()];
+  const int inputs = wideInputs(current.shard.box);
   const bool fits = Encoding::cellsFor(*local, goal) <= mostTableauCells;
-  const bool halves = assessment.input >= 0 && (!fits || (local->layers.size() > 1 && local->neurons() > fewNeurons));
+  const bool halves =
+      assessment.input >= 0 && (!fits || (local->layers.size() > 1 && local->neurons() > fewNeurons * inputs * inputs));
   if (halves && assessment.blurred && !current.precise) {
     open.push_back({std::move(current.shard), nullptr, current.depth, true});
   } else if (halves && !(assessment.blurred && fits)) {

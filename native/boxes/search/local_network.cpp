@@ -32,7 +32,7 @@ void LocalNetwork::bound(const LocalLayer& from, int index, double sign, LinearB
       intercepts += negative * form.relaxation.intercept;
       allowance += std::fabs(factor) * form.error;
     }
-    kernels.addRows(coefficients.data(), result.factors.data(), layer->rows);
+    kernels.addRows(coefficients.data(), result.factors.data(), layer->rows, count, layer->rows.width());
   }
   result.allowance = allowance + rounding * (allowance - intercepts);
   coefficients[0] += intercepts - result.allowance;

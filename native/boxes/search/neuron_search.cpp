@@ -9,9 +9,19 @@ namespace {
 constexpr size_t mostWaitingCells = 1 << 24;
 // A relaxation that gains less than this share of the costs' magnitude is rounding noise.
 constexpr double noise = 0x1p-44;
+// Once a node stays undecided, another must be this much lower, relatively, to be worth searching.
+constexpr double worthwhileGain = 0x1p-30;
+// In a neuron's score, a child that gains nothing counts as closing this share of the gap.
 constexpr double leastGain = 0.001;
+// A node is solved again, rather than split, while narrowing removes as much as this many neurons' ranges.
 constexpr double leastProgress = 1;
-constexpr int mostRounds = 20;
+constexpr int mostProbes = 20;
+// With no more open neurons than this, the simplex alone is quicker than parabolas.
+constexpr int fewOpen = 10;
+// The parabolas' proof takes time cubic in the inputs, and cannot pause.
+constexpr int mostQuadraticInputs = 1024;
+// Parabolas that give away less than this share of the objective's size cannot tell neurons apart in float32.
+constexpr double leastQuadraticGap = 1e-4;
 
 }  // namespace
 
@@ -32,6 +42,41 @@ std::optional<std::vector<Phase>> NeuronSearch::donate() {
   return phases;
 }
 
+void NeuronSearch::build(Node& node) const {
+  node.simplex.emplace(encoding.program);
+  for (const Phase& phase : node.phases) {
+    const auto isIt = [&](const Split& split) { return split.neuron == phase.neuron; };
+    const auto split = std::find_if(encoding.splits.begin(), encoding.splits.end(), isIt);
+    // Leaving a phase out only makes the node larger.
+    if (split != encoding.splits.end()) split->impose(*node.simplex, phase.active);
+  }
+}
+
+void NeuronSearch::examine(Node& node, Work& work, Work limit) {
+  if (!node.simplex) build(node);
+  node.simplex->cutoff = findings.cutoff;
+  const Simplex::Status status = node.simplex->solve(work, limit);
+  if (status == Simplex::Status::paused) return;
+  if (node.rounds++ == 0) ++findings.nodes;
+  if (status == Simplex::Status::closed) return open.pop_back();
+  if (status == Simplex::Status::stalled) return recover(node);
+  offerPoint(*node.simplex, work);
+  if (node.rounds == 1 && suitsParabolas(*node.simplex) && settleByParabolas(node, work)) return;
+  settleByProbing(node, work);
+}
+
+// Starts the simplex afresh; if that stalls too, any split still makes progress.
+void NeuronSearch::recover(Node& node) {
+  if (!node.rebuilt) {
+    node.rebuilt = true;
+    return node.simplex.reset();
+  }
+  const auto isOpen = [&](const Split& split) { return split.isOpen(*node.simplex); };
+  const auto split = std::find_if(encoding.splits.begin(), encoding.splits.end(), isOpen);
+  if (split == encoding.splits.end()) return leaveUndecided(findings.cutoff);
+  branch(*split, true);
+}
+
 void NeuronSearch::offerPoint(const Simplex& simplex, Work& work) {
   point.assign(local->margins.rows.width(), 0);
   for (int column = 0; column < firstInputColumn + local->inputs(); ++column) point[column] = simplex.valueOf(column);
@@ -43,13 +88,48 @@ void NeuronSearch::offerPoint(const Simplex& simplex, Work& work) {
   findings.offer(&point[firstInputColumn]);
 }
 
+bool NeuronSearch::suitsParabolas(const Simplex& simplex) const {
+  if (local->layers.size() != 1 || goal.end - goal.first != 1 || local->inputs() > mostQuadraticInputs) return false;
+  const auto isOpen = [&](const Split& split) { return split.isOpen(simplex); };
+  return std::count_if(encoding.splits.begin(), encoding.splits.end(), isOpen) > fewOpen;
+}
+
+// Closes the node, or splits the neuron whose parabola gives most away. Returns false if it does neither.
+bool NeuronSearch::settleByParabolas(Node& node, Work& work) {
+  if (!relaxation) relaxation.emplace(*encoding.program, firstInputColumn + local->inputs());
+  if (relaxation->closes(*node.simplex, node.moments, work)) {
+    open.pop_back();
+    return true;
+  }
+  const Split* loosest = nullptr;
+  double largestGap = leastQuadraticGap;
+  for (const Split& split : encoding.splits) {
+    if (!split.isOpen(*node.simplex) || !(relaxation->gapOf(split.variable) > largestGap)) continue;
+    loosest = &split;
+    largestGap = relaxation->gapOf(split.variable);
+  }
+  if (loosest) branch(*loosest, relaxation->meanOf(loosest->variable) > 0);
+  return loosest != nullptr;
+}
+
+void NeuronSearch::settleByProbing(Node& node, Work& work) {
+  Simplex& simplex = *node.simplex;
+  probeSplits(simplex, encoding.splits, found, work);
+  const bool again = found.progress > leastProgress && node.rounds < mostProbes;
+  const Probe* chosen = again ? nullptr : choose(simplex);
+  if (!again && !chosen) return leaveUndecided(simplex.objective());
+  for (const Narrowing& narrowing : found.narrowings) simplex.restrict(narrowing.variable, narrowing.range);
+  if (chosen && chosen->split->isOpen(simplex)) branch(*chosen->split, chosen->gains[1] < chosen->gains[0]);
+}
+
+// Of the neurons that are relaxed at the simplex's point, the one whose children's gains have the largest product.
 const Probe* NeuronSearch::choose(const Simplex& simplex) const {
   const double gap = simplex.cutoff - simplex.objective();
+  const auto share = [&](double gain) { return std::min(gain / gap, 1.0) + leastGain; };
   const Probe* best = nullptr;
   double bestScore = 0;
   for (const Probe& probe : found.probes) {
     if (!(probe.violation > noise * encoding.program->costMagnitude)) continue;
-    const auto share = [&](double gain) { return std::min(gain / gap, 1.0) + leastGain; };
     const double score = share(probe.gains[0]) * share(probe.gains[1]);
     if (best && !(score > bestScore)) continue;
     best = &probe;
@@ -71,48 +151,16 @@ void NeuronSearch::branch(const Split& split, bool activeFirst) {
   open.push_back(std::move(first));
 }
 
-void NeuronSearch::leaveUndecided(const Node& node, double objective) {
-  const bool mayBeSharper = !local->precise && findings.obstacle == Obstacle::none;
-  if (mayBeSharper) {
-    blurred.push_back(node.phases);
-  } else {
-    const Program& program = *encoding.program;
-    findings.giveUp(Obstacle::allowance, objective + program.constant - 0x1p-30 * program.costMagnitude - negligible);
+// The node's minimum is not above the cutoff by more than the errors, and its point is no witness.
+void NeuronSearch::leaveUndecided(double objective) {
+  if (!local->precise && findings.obstacle == Obstacle::none) {
+    for (Node& node : open) blurred.push_back(std::move(node.phases));
+    return open.clear();
   }
+  const Program& program = *encoding.program;
+  const double lower = objective + program.constant - worthwhileGain * program.costMagnitude - negligible;
+  findings.giveUp(Obstacle::allowance, lower);
   open.pop_back();
-}
-
-void NeuronSearch::examine(Node& node, Work& work, Work limit) {
-  if (!node.simplex) {
-    node.simplex.emplace(encoding.program);
-    for (const Phase& phase : node.phases) {
-      const auto isIt = [&](const Split& split) { return split.neuron == phase.neuron; };
-      const auto split = std::find_if(encoding.splits.begin(), encoding.splits.end(), isIt);
-      if (split != encoding.splits.end()) split->impose(*node.simplex, phase.active);
-    }
-  }
-  Simplex& simplex = *node.simplex;
-  simplex.cutoff = findings.cutoff;
-  const Simplex::Status status = simplex.solve(work, limit);
-  if (status == Simplex::Status::paused) return;
-  if (node.rounds++ == 0) ++findings.nodes;
-  if (status == Simplex::Status::closed) return open.pop_back();
-  if (status == Simplex::Status::stalled) {
-    if (!node.rebuilt) {
-      node.rebuilt = true;
-      return node.simplex.reset();
-    }
-    const auto isOpen = [&](const Split& split) { return split.isOpen(simplex); };
-    const auto split = std::find_if(encoding.splits.begin(), encoding.splits.end(), isOpen);
-    return split == encoding.splits.end() ? leaveUndecided(node, findings.cutoff) : branch(*split, true);
-  }
-  offerPoint(simplex, work);
-  probeSplits(simplex, encoding.splits, found, work);
-  const bool again = found.progress > leastProgress && node.rounds < mostRounds;
-  const Probe* chosen = again ? nullptr : choose(simplex);
-  if (!again && !chosen) return leaveUndecided(node, simplex.objective());
-  for (const Narrowing& narrowing : found.narrowings) simplex.restrict(narrowing.variable, narrowing.range);
-  if (!again && chosen->split->isOpen(simplex)) branch(*chosen->split, chosen->gains[1] < chosen->gains[0]);
 }
 
 }  // namespace textcert::boxes

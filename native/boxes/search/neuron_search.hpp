@@ -5,6 +5,7 @@
 #include <deque>
 
 #include "boxes/search/findings.hpp"
+#include "boxes/search/moments.hpp"
 #include "boxes/search/probing.hpp"
 
 namespace textcert::boxes {
@@ -19,7 +20,7 @@ class NeuronSearch {
   // Removes the largest open node but the one in hand.
   std::optional<std::vector<Phase>> donate();
 
-  // Nodes that only the errors kept from a proof, and that a precise local network might close.
+  // When only the errors keep a node from a proof, the search ends, and leaves these to a precise local network.
   std::vector<std::vector<Phase>> blurred;
 
  private:
@@ -27,21 +28,28 @@ class NeuronSearch {
     std::vector<Phase> phases;
     // Absent when it must be built from the program: at the start, after a stall, or to save memory.
     std::optional<Simplex> simplex;
+    Moments moments = {};
     int rounds = 0;
     bool rebuilt = false;
   };
 
+  void build(Node& node) const;
   void examine(Node& node, Work& work, Work limit);
+  void recover(Node& node);
   void offerPoint(const Simplex& simplex, Work& work);
+  bool suitsParabolas(const Simplex& simplex) const;
+  bool settleByParabolas(Node& node, Work& work);
+  void settleByProbing(Node& node, Work& work);
   const Probe* choose(const Simplex& simplex) const;
   void branch(const Split& split, bool activeFirst);
-  void leaveUndecided(const Node& node, double objective);
+  void leaveUndecided(double objective);
 
   std::shared_ptr<const LocalNetwork> local;
   Goal goal;
   Encoding encoding;
   Findings& findings;
   std::deque<Node> open;
+  std::optional<MomentRelaxation> relaxation;
   Probes found;
   Row point;
   std::vector<double> margins;

@@ -71,8 +71,8 @@ constexpr int columnBits = 16;
 struct RowKernels {
   // target += factor * source
   void (*addScaled)(double* target, const double* source, double factor, int width);
-  // target += the sum of factors[i] * rows[i]
-  void (*addRows)(double* target, const double* factors, const Rows& rows);
+  // target += the sum of factors[i] * rows[i], over the first `count` rows
+  void (*addRows)(double* target, const double* factors, const Rows& rows, int count, int width);
   // The sum of |row[i]| * magnitudes[i]
   double (*magnitude)(const double* row, const double* magnitudes, int width);
   // products[i] = rows[i] . point

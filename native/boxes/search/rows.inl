@@ -12,11 +12,11 @@ void addScaled(double* target, const double* source, double factor, int width) {
 }
 
 template <int vectors>
-TEXTCERT_PRIMITIVE void addBlock(double* target, const double* factors, const Rows& rows, int column) {
+TEXTCERT_PRIMITIVE void addBlock(double* target, const double* factors, const Rows& rows, int count, int column) {
   Doubles sums[vectors];
   for (int part = 0; part < vectors; ++part) sums[part] = load(target + column + part * doubleLanes);
   const double* row = rows[0] + column;
-  for (int index = 0; index < rows.count(); ++index, row += rows.width()) {
+  for (int index = 0; index < count; ++index, row += rows.width()) {
     const Doubles factor = broadcast(factors[index]);
     for (int part = 0; part < vectors; ++part)
       sums[part] = multiplyAdd(factor, load(row + part * doubleLanes), sums[part]);
@@ -24,15 +24,15 @@ TEXTCERT_PRIMITIVE void addBlock(double* target, const double* factors, const Ro
   for (int part = 0; part < vectors; ++part) store(target + column + part * doubleLanes, sums[part]);
 }
 
-void addRows(double* target, const double* factors, const Rows& rows) {
-  if (rows.count() == 0) return;
+void addRows(double* target, const double* factors, const Rows& rows, int count, int width) {
+  if (count == 0) return;
   int column = 0;
-  for (; column + blockWidth <= rows.width(); column += blockWidth)
-    addBlock<blockVectors>(target, factors, rows, column);
-  const int left = (rows.width() - column) / doubleLanes;
-  if (left == 3) addBlock<3>(target, factors, rows, column);
-  if (left == 2) addBlock<2>(target, factors, rows, column);
-  if (left == 1) addBlock<1>(target, factors, rows, column);
+  for (; column + blockWidth <= width; column += blockWidth)
+    addBlock<blockVectors>(target, factors, rows, count, column);
+  const int left = (width - column) / doubleLanes;
+  if (left == 3) addBlock<3>(target, factors, rows, count, column);
+  if (left == 2) addBlock<2>(target, factors, rows, count, column);
+  if (left == 1) addBlock<1>(target, factors, rows, count, column);
 }
 
 double magnitude(const double* row, const double* magnitudes, int width) {

@@ -231,7 +231,7 @@ double Simplex::provenBound(const double* multipliers) const {
   std::fill(ordered + slots.size(), ordered + count, 0);
   for (size_t slot = 0; slot < slots.size(); ++slot) ordered[variables[slot]] = multipliers[slot];
   const double size = kernels->magnitude(ordered, program->magnitudes.data(), count) + program->costMagnitude;
-  kernels->addRows(ordered, ordered + width(), program->definitions);
+  kernels->addRows(ordered, ordered + width(), program->definitions, tableau.count(), width());
   const double residual = kernels->magnitude(ordered, program->magnitudes.data(), width());
   const double allowance = residual + program->rounding * (2 * size + residual + std::fabs(program->constant));
   const double bound = program->constant + kernels->leastCosts(costs(), multipliers, count) - allowance - negligible;

@@ -1,0 +1,67 @@
+// Finds the parabolas for `quadraticBound`. The best ones solve a semidefinite program whose other side asks for the
+// worst mean and covariance of the inputs. That side is descended in float32, with a covariance of low rank.
+#pragma once
+
+#include <random>
+
+#include "boxes/search/quadratic_bound.hpp"
+
+namespace textcert::boxes {
+
+// Where a descent stands. A node's children start from its own.
+struct Moments {
+  // [rank][inputs]: the inputs' means, then the factors of their covariance. No column is longer than 1.
+  AlignedVector<float> factors;
+  // Of the costs that are convex in their ranges.
+  AlignedVector<float> multipliers;
+};
+
+// What the kernels read and write. Rows are the concave costs, padded, then the others, padded.
+struct Descent {
+  static constexpr int rank = 6;
+
+  Descent(int inputs, int concave, int others);
+
+  int inputs;
+  int concave;
+  int rows;
+  // For each row.
+  AlignedVector<float> lower, upper, slopeBelow, slopeAbove, stiffness, slopes, curvatures, gaps;
+  // For each input.
+  AlignedVector<float> linear, damping, penalties;
+  // [rank][rows] and [rank][inputs]
+  AlignedVector<float> values, pulls, gradient, previous;
+};
+
+class MomentRelaxation {
+ public:
+  MomentRelaxation(const Program& program, int columns);
+
+  // Whether the objective is proven to be above the simplex's cutoff throughout its ranges.
+  bool closes(const Simplex& simplex, Moments& moments, Work& work);
+  // After `closes`: how much of the bound this variable's relaxation gives away, and the variable's mean.
+  double gapOf(int variable) const { return descent.gaps[places[variable]]; }
+  double meanOf(int variable) const { return descent.values[places[variable]]; }
+
+ private:
+  int placeOf(int row) const { return row < program.concave ? row : row - program.concave + descent.concave; }
+  void addRow(int row, float weight);
+  void start(Moments& moments);
+  void readRanges(const Simplex& simplex);
+  double sweep(Moments& moments);
+  bool prove(double slack, double cutoff);
+
+  CentredProgram program;
+  Descent descent;
+  // The descent's rows are scaled to a reach of 1, and its objective to a size of 1.
+  std::vector<double> scales;
+  double objectiveScale = 0;
+  std::vector<int> places;
+  // [inputs][rows] and [rows][inputs]
+  AlignedVector<float> forward, backward;
+  std::vector<Range> ranges;
+  Parabolas parabolas;
+  std::minstd_rand random;
+};
+
+}  // namespace textcert::boxes

@@ -1,0 +1,191 @@
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import type { BoxOptions } from "../../src/boxes/options.js";
+import type { Arithmetic, Query } from "../../src/boxes/query.js";
+import { verifyBox, verifyQuery } from "../../src/boxes/verify.js";
+import type { DenseNetwork } from "../../src/models/networks.js";
+import { exactly, layerOf, networkOf, randomNetwork, runExactly, runInFloat32, uniform } from "../support/bounds.js";
+import { backends, kernelBuilds } from "../support/cores.js";
+import { approximately, exactMinimum, isAtMost } from "../support/exact-minimum.js";
+
+const runs = Number(process.env.BOX_SEARCH_RUNS ?? 12);
+const onlyBranching: BoxOptions = { methods: ["branch-and-bound"], threads: 1 };
+
+/** Is there a point of the box where every output is at most `bound`? */
+function atMost(
+  network: DenseNetwork,
+  lower: number[],
+  upper: number[],
+  bound: number,
+  arithmetic: Arithmetic = "real",
+): Query {
+  const { outputs } = network.layers[network.layers.length - 1];
+  const unit = (output: number) => Array.from({ length: outputs }, (_, index) => Number(index === output));
+  const constraints = Array.from({ length: outputs }, (_, output) => ({
+    coefficients: unit(output),
+    bound,
+    strict: false,
+  }));
+  return { cases: [{ lower, upper, constraints }], arithmetic };
+}
+
+/** The same function of two sums of `copies` inputs each. With 16 inputs, neurons are split and never inputs. */
+function widened({ layers: [first, ...rest] }: DenseNetwork, copies: number): DenseNetwork {
+  const weights = Float64Array.from([...first.weights].flatMap((weight) => Array(copies).fill(weight)));
+  return networkOf({ ...first, inputs: 2 * copies, weights }, ...rest);
+}
+
+const shapes = fc.record({
+  seed: fc.nat(1e6),
+  hidden: fc.constantFrom([], [1], [14], [7, 7], [5, 4, 4], [3, 3, 3, 3]),
+  outputs: fc.constantFrom(1, 2),
+  copies: fc.constantFrom(1, 8),
+  scales: fc.constantFrom([], [], [2 ** 60, 2 ** -60], [2 ** -70], [2 ** 40, 2 ** 40], [2 ** -40, 2 ** 70]),
+  flat: fc.constantFrom(false, false, false, true),
+});
+
+function instanceOf({ seed, hidden, outputs, copies, scales, flat }) {
+  const draw = uniform(seed);
+  const narrow = randomNetwork([2, ...hidden, outputs], draw, { scales });
+  const lower = [draw() - 1, draw() - 1].map(Math.fround);
+  const upper = [draw() + 1, flat ? lower[1] : draw() + 1].map(Math.fround);
+  const network = widened(narrow, copies);
+  const spread = (corner: number[]) => corner.flatMap((value) => Array(copies).fill(value / copies));
+  const minimum = exactMinimum(narrow, lower, upper);
+  // What rounding is relative to: the network with every weight's magnitude.
+  const sizes = narrow.layers.map((layer) => ({
+    ...layer,
+    weights: layer.weights.map(Math.abs),
+    bias: layer.bias.map(Math.abs),
+  }));
+  const size = Math.max(...runInFloat32(networkOf(...sizes), [2, 2]));
+  const query = (bound: number, arithmetic?: Arithmetic) =>
+    atMost(network, spread(lower), spread(upper), bound, arithmetic);
+  return { network, minimum, least: approximately(minimum), size, query };
+}
+
+function expectWitness(network: DenseNetwork, { cases: [given], arithmetic }: Query, { witness, outputs }) {
+  const { bound } = given.constraints[0];
+  expect(witness.map(Math.fround)).toEqual(witness);
+  expect(witness.every((value, input) => given.lower[input] <= value && value <= given.upper[input])).toBe(true);
+  expect(Math.max(...outputs)).toBeLessThanOrEqual(bound);
+  if (arithmetic === "real")
+    expect(runExactly(network, witness).every((output) => output <= exactly(bound))).toBe(true);
+}
+
+describe.each(kernelBuilds)("branch and bound on $name", ({ open }) => {
+  test("decides either side of the exact minimum", async () => {
+    const { backend } = open();
+    const property = fc.asyncProperty(shapes, async (shape) => {
+      const { network, least, size, query } = instanceOf(shape);
+      const options = { ...onlyBranching, backend };
+      // A proof over the reals needs far less room than float32 has.
+      expect(await verifyQuery(network, query(least - 2 ** -30 * size), options)).toMatchObject({ result: "unsat" });
+      expect(await verifyQuery(network, query(least - 2 ** -15 * size, "float32"), options)).toMatchObject({
+        result: "unsat",
+      });
+      for (const arithmetic of ["real", "float32"] as const) {
+        const violated = query(least + 2 ** -19 * size, arithmetic);
+        const result = await verifyQuery(network, violated, options);
+        expect(result).toMatchObject({ result: "sat", method: "branch-and-bound" });
+        expectWitness(network, violated, result);
+      }
+    });
+    await fc.assert(property, { seed: 1, numRuns: runs, endOnFailure: true });
+  });
+});
+
+describe.each(backends)("on %s", (backend) => {
+  const options = { backend, threads: 1 };
+
+  test("a margin of a few units in the last place is never decided wrongly", async () => {
+    const units = fc.constantFrom(2 ** -52, 2 ** -40, 2 ** -24);
+    const property = fc.asyncProperty(shapes, units, fc.boolean(), async (shape, unit, everyMethod) => {
+      const { network, minimum, least, query } = instanceOf(shape);
+      for (const steps of [-3, -1, 0, 1, 3]) {
+        const bound = least + steps * unit * Math.abs(least);
+        for (const arithmetic of ["real", "float32"] as const) {
+          const asked = query(bound, arithmetic);
+          const result = await verifyQuery(network, asked, everyMethod ? options : { ...onlyBranching, backend });
+          expect(result.result).not.toBe("timeout");
+          if (result.result === "unsat") expect(isAtMost(minimum, bound)).toBe(false);
+          if (result.result === "sat") expectWitness(network, asked, result);
+          if (result.result === "unknown") expect(result.reason).toContain("rounding allowance");
+        }
+      }
+    });
+    await fc.assert(property, { seed: 2, numRuns: 2 * runs, endOnFailure: true });
+  });
+
+  test.each([1, 2, 3])("finds a corner that the attack misses, with %i hidden layers", async (depth) => {
+    const inputs = 24;
+    const draw = uniform(depth);
+    const corner = Array.from({ length: inputs }, () => Math.sign(draw()));
+    // The first neuron is positive only next to the corner. The second leads a gradient away from it.
+    const hidden = layerOf([corner, corner], [0.5 - inputs, inputs], true);
+    const pass = () =>
+      layerOf(
+        [
+          [1, 0],
+          [0, 1],
+        ],
+        [0, 0],
+        true,
+      );
+    const head = (drop: number) =>
+      layerOf(
+        [
+          [-drop, 1 / 64],
+          [0, 0],
+        ],
+        [1, 0],
+      );
+    const planted = (drop: number) => networkOf(hidden, ...Array.from({ length: depth - 1 }, pass), head(drop));
+    const box = { lower: Array(inputs).fill(-1), upper: Array(inputs).fill(1) };
+    expect(await verifyBox(planted(4), box, 0, { ...options, methods: ["attack"] })).toMatchObject({
+      status: "unknown",
+    });
+    const found = await verifyBox(planted(4), box, 0, options);
+    expect(found).toMatchObject({ status: "falsified", method: "branch-and-bound" });
+    expect(found.witness.map(Math.sign)).toEqual(corner);
+    expect(await verifyBox(planted(3), box, 0, options)).toMatchObject({ status: "verified" });
+  });
+
+  test("what holds over the reals but fails in float32 is proven only over the reals", async () => {
+    // (x + 2^24) - 2^24 is x, but float32 rounds it to 0.
+    const network = networkOf(layerOf([[1]], [2 ** 24], true), layerOf([[1]], [-(2 ** 24)]));
+    const query = (arithmetic: Arithmetic) => atMost(network, [0.5], [0.75], 0.25, arithmetic);
+    expect(await verifyQuery(network, query("real"), options)).toMatchObject({ result: "unsat" });
+    expect(await verifyQuery(network, query("float32"), options)).toMatchObject({ result: "sat", outputs: [0] });
+  });
+
+  test("a violation that float32 hides is neither safe nor a witness", async () => {
+    const network = networkOf(layerOf([[1]], [2 ** 24], true), layerOf([[-1]], [2 ** 24]));
+    const result = await verifyQuery(network, atMost(network, [0.5], [0.75], -0.25), options);
+    expect(result).toMatchObject({ result: "unknown", reason: expect.stringContaining("no float32 point confirms") });
+  });
+
+  test("a box without a float32 point has no witness", async () => {
+    const network = networkOf(layerOf([[1]], [0], true));
+    const result = await verifyQuery(network, atMost(network, [0.1], [0.1], 1), options);
+    expect(result).toMatchObject({ result: "unknown", reason: expect.stringContaining("no float32 point") });
+  });
+
+  test("overflow proves nothing", async () => {
+    const network = networkOf(layerOf([[2 ** 100]], [0], true), layerOf([[2 ** 100]], [0], true), layerOf([[0]], [1]));
+    const query = (arithmetic: Arithmetic) => atMost(network, [1], [2], 0, arithmetic);
+    expect(await verifyQuery(network, query("real"), options)).toMatchObject({ result: "unsat" });
+    const result = await verifyQuery(network, query("float32"), options);
+    expect(result).toMatchObject({ result: "unknown", reason: expect.stringContaining("overflow") });
+  });
+
+  test("a tie meets a constraint unless it is strict", async () => {
+    const network = networkOf(layerOf([[1]], [0], true));
+    const query = (strict: boolean): Query => ({
+      cases: [{ lower: [-1], upper: [1], constraints: [{ coefficients: [1], bound: 0, strict }] }],
+      arithmetic: "real",
+    });
+    expect(await verifyQuery(network, query(false), options)).toMatchObject({ result: "sat", outputs: [0] });
+    expect(await verifyQuery(network, query(true), options)).toMatchObject({ result: "unknown" });
+  });
+});
