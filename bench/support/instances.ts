@@ -1,0 +1,65 @@
+// Runs the benchmark sets that are VNN-COMP lists with an expected.csv.
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { parse } from "csv-parse/sync";
+import { command, shared, timed } from "./measure.js";
+
+export interface Instance {
+  readonly network: string;
+  readonly property: string;
+  readonly timeout: number;
+  readonly expected: string;
+}
+
+export interface Decided {
+  readonly result: string;
+  readonly seconds: number;
+  readonly method?: string;
+  readonly nodes?: number;
+}
+
+export function readSet(name: string): Instance[] {
+  const rows = (file: string): string[][] => parse(readFileSync(shared(`data/${name}/${file}`)));
+  const expected = new Map(rows("expected.csv").map(([network, property, result]) => [network + property, result]));
+  return rows("instances.csv").map(([network, property, timeout]) => ({
+    network: shared(`data/${name}/${network}`),
+    property: shared(`data/${name}/${property}`),
+    timeout: Number(timeout),
+    expected: expected.get(network + property) as string,
+  }));
+}
+
+/** Gives `work` a list of these instances, in a folder that it may write to. */
+export async function withList<Result>(
+  instances: readonly Instance[],
+  work: (list: string) => Promise<Result>,
+): Promise<Result> {
+  const folder = mkdtempSync(join(tmpdir(), "textcert-bench-"));
+  try {
+    const list = join(folder, "instances.csv");
+    writeFileSync(list, instances.map((row) => `${row.network},${row.property},${row.timeout}\n`).join(""));
+    return await work(list);
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
+
+export function jsonLines<Row>(text: string): Row[] {
+  return text.split("\n").flatMap((line) => (line ? [JSON.parse(line)] : []));
+}
+
+/** The whole command's time, from the start of Node. */
+export async function runList(list: string, backend: string, threads: number): Promise<[number, Decided[]]> {
+  const out = `${list}.${backend}.${threads}.jsonl`;
+  const args = ["vnnlib", "--instances", list, "--out", out, "--backend", backend, "--threads", String(threads)];
+  const [seconds] = await timed(() => execFileSync(process.execPath, [command, ...args], { stdio: "ignore" }));
+  return [seconds, jsonLines(readFileSync(out, "utf8"))];
+}
+
+export function tally(instances: readonly Instance[], results: readonly Decided[]): string {
+  const decided = results.filter(({ result }) => result === "sat" || result === "unsat");
+  const right = results.filter(({ result }, index) => result === instances[index].expected);
+  return `${decided.length} of ${instances.length} decided, ${decided.length - right.length} wrong`;
+}
