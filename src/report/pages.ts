@@ -19,6 +19,14 @@ export const servedPage: Readonly<Record<string, { readonly type: string; read()
   "/icon.svg": { type: "image/svg+xml", read: () => bundled("icon.svg") },
 };
 
+/** Opened results. Each writer takes the real path of its file. */
+export interface Reportable {
+  /** Files that the results rest on, which a report must never replace. */
+  readonly sources: readonly string[];
+  html(realPath: string): Promise<void>;
+  csv(realPath: string): Promise<void>;
+}
+
 /** Stores a value in a report, where its script finds it by `id`. */
 export type Embed = (id: string, value: unknown) => void;
 

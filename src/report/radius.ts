@@ -6,7 +6,7 @@ import { differences } from "../radius/run/header.js";
 import { type ResultFile, readResults } from "../radius/run/result-file.js";
 import type { StoredRow } from "../radius/run/stored-row.js";
 import { OverviewTally, type RunOverview } from "./overview.js";
-import { writeHtml } from "./pages.js";
+import { type Reportable, writeHtml } from "./pages.js";
 import { csvColumns, csvOptions, csvRecord, detailsOf, rowsInChunk, showRow } from "./shown-row.js";
 
 export interface RadiusReportData {
@@ -42,8 +42,7 @@ function warningsAcross(runs: readonly NamedRun[]): string[] {
 }
 
 /** Rows are embedded in chunks, which the browser parses only when it needs them. */
-export async function writeRadiusHtml(paths: readonly string[], realPath: string): Promise<void> {
-  const runs = await openRuns(paths);
+async function writePage(runs: readonly NamedRun[], realPath: string): Promise<void> {
   await writeHtml(realPath, "radius", async (embed) => {
     const overviews: RunOverview[] = [];
     for (const [run, { name, header, rows }] of runs.entries()) {
@@ -61,8 +60,7 @@ export async function writeRadiusHtml(paths: readonly string[], realPath: string
   });
 }
 
-export async function writeRadiusCsv(paths: readonly string[], realPath: string): Promise<void> {
-  const runs = await openRuns(paths);
+async function writeCsv(runs: readonly NamedRun[], realPath: string): Promise<void> {
   const options = { ...csvOptions, columns: csvColumns };
   await replaceFile(realPath, async (file) => {
     writeFileSync(file, stringify([], { ...options, bom: true, header: true }));
@@ -73,4 +71,13 @@ export async function writeRadiusCsv(paths: readonly string[], realPath: string)
       }
     }
   });
+}
+
+export async function openRadiusReport(paths: readonly string[]): Promise<Reportable> {
+  const runs = await openRuns(paths);
+  return {
+    sources: [...paths, ...runs.map(({ header }) => header.data.name)],
+    html: (realPath) => writePage(runs, realPath),
+    csv: (realPath) => writeCsv(runs, realPath),
+  };
 }

@@ -1,10 +1,10 @@
 import { writeFileSync } from "node:fs";
-import { basename, resolve } from "node:path";
+import { basename, join, resolve } from "node:path";
 import { stringify } from "csv-stringify/sync";
 import { replaceFile } from "../io/output-file.js";
-import { readRegionFolder, readRegionPoints } from "../models/regions/folder.js";
+import { type RegionFolder, readRegionFolder, readRegionPoints } from "../models/regions/folder.js";
 import type { Region, RegionSummary, SamplePoint } from "../models/regions/format.js";
-import { writeHtml } from "./pages.js";
+import { type Reportable, writeHtml } from "./pages.js";
 import { csvOptions } from "./shown-row.js";
 
 export interface RegionsReportData {
@@ -23,11 +23,10 @@ function drawable(coordinates: readonly number[]): number[] {
   return coordinates.slice(0, mostDrawnAxes).map((value) => Number(value.toPrecision(drawnDigits)));
 }
 
-export async function writeRegionsHtml(path: string, realPath: string): Promise<void> {
-  const folder = readRegionFolder(path);
+async function writePage(folder: RegionFolder, realPath: string): Promise<void> {
   const { files: _, ...summary } = folder.summary;
   const data: RegionsReportData = {
-    name: basename(resolve(path)),
+    name: basename(resolve(folder.path)),
     summary,
     regions: folder.regions.map(({ lower, upper, counterexample, ...region }) => ({
       ...region,
@@ -41,8 +40,7 @@ export async function writeRegionsHtml(path: string, realPath: string): Promise<
   await writeHtml(realPath, "regions", async (embed) => embed("report", data));
 }
 
-export async function writeRegionsCsv(path: string, realPath: string): Promise<void> {
-  const { summary, regions } = readRegionFolder(path);
+async function writeCsv({ summary, regions }: RegionFolder, realPath: string): Promise<void> {
   const labels = Object.keys(summary.counts);
   const header = ["region", "status", "reason", "seconds", "log10Volume", ...labels.map((label) => `holds ${label}`)];
   const records = regions.map(({ id, status, reason, seconds, log10Volume, holds, examples }) => {
@@ -51,4 +49,13 @@ export async function writeRegionsCsv(path: string, realPath: string): Promise<v
   });
   const csv = stringify([[...header, "example"], ...records], { ...csvOptions, bom: true });
   await replaceFile(realPath, (file) => writeFileSync(file, csv));
+}
+
+export function openRegionsReport(path: string): Reportable {
+  const folder = readRegionFolder(path);
+  return {
+    sources: Object.keys(folder.summary.files).map((file) => join(path, file)),
+    html: (realPath) => writePage(folder, realPath),
+    csv: (realPath) => writeCsv(folder, realPath),
+  };
 }

@@ -4,6 +4,7 @@ import { parseOptions } from "../engine/options.js";
 import { InputError } from "../errors.js";
 import { resolveOutput } from "../io/output-file.js";
 import { fileError } from "../io/text-file.js";
+import type { Reportable } from "./pages.js";
 
 export const reportOptionsSchema = z.object({
   out: z.string().min(1).optional().describe("The HTML file to write. A name that ends in .csv gets CSV instead"),
@@ -13,8 +14,6 @@ export type ReportOptions = z.input<typeof reportOptionsSchema>;
 
 const mostRuns = 32;
 
-type Writer = (realPath: string) => Promise<void>;
-
 function isFolder(path: string): boolean {
   try {
     return statSync(path).isDirectory();
@@ -23,15 +22,11 @@ function isFolder(path: string): boolean {
   }
 }
 
-async function writersFor(paths: readonly string[]): Promise<Record<"html" | "csv", Writer>> {
+async function openResults(paths: readonly string[]): Promise<Reportable> {
   if (paths.length === 0 || paths.length > mostRuns) throw new InputError(`A report takes 1 to ${mostRuns} results`);
-  if (!paths.some(isFolder)) {
-    const { writeRadiusCsv, writeRadiusHtml } = await import("./radius.js");
-    return { html: (out) => writeRadiusHtml(paths, out), csv: (out) => writeRadiusCsv(paths, out) };
-  }
+  if (!paths.some(isFolder)) return (await import("./radius.js")).openRadiusReport(paths);
   if (paths.length > 1) throw new InputError("A report takes result files, or else one folder of regions");
-  const { writeRegionsCsv, writeRegionsHtml } = await import("./regions.js");
-  return { html: (out) => writeRegionsHtml(paths[0], out), csv: (out) => writeRegionsCsv(paths[0], out) };
+  return (await import("./regions.js")).openRegionsReport(paths[0]);
 }
 
 /**
@@ -41,9 +36,8 @@ async function writersFor(paths: readonly string[]): Promise<Record<"html" | "cs
 export async function writeReport(results: string | readonly string[], options: ReportOptions): Promise<void> {
   const { out, csv } = parseOptions(reportOptionsSchema, options);
   if ((out ?? csv) === undefined) throw new InputError("Name a file to write, with --out FILE.html or --csv FILE.csv");
-  const paths = [...new Set([results].flat())];
-  const writers = await writersFor(paths);
-  const targets = new Map<string, Writer>();
+  const opened = await openResults([...new Set([results].flat())]);
+  const targets = new Map<string, "html" | "csv">();
   for (const [path, kind] of [
     [out, /\.csv$/i.test(out ?? "") ? "csv" : "html"],
     [csv, "csv"],
@@ -52,9 +46,9 @@ export async function writeReport(results: string | readonly string[], options: 
     // `report a.jsonl --out b.jsonl` is a slip that would cost a run.
     if (/\.(?:jsonl?|onnx|vnnlib)$/i.test(path))
       throw new InputError(`Cannot write ${path}: name an .html or .csv file`);
-    const realPath = resolveOutput(path, paths);
+    const realPath = resolveOutput(path, opened.sources);
     if (targets.has(realPath)) throw new InputError(`--out and --csv both name ${path}`);
-    targets.set(realPath, writers[kind]);
+    targets.set(realPath, kind);
   }
-  for (const [realPath, write] of targets) await write(realPath);
+  for (const [realPath, kind] of targets) await opened[kind](realPath);
 }

@@ -76,7 +76,9 @@ test("bad input is refused, and nothing is lost", async () => {
   const damaged = at("damaged.jsonl");
   writeFileSync(damaged, `${readFileSync(results, "utf8")}{"index": 1}\n`);
   writeFileSync(at("old.html"), "old");
+  const data = { name: at("old.html"), hash: "", rows: 1, options: {} };
   const refusals = [
+    [writeResults(at("own.jsonl"), [robust], { data }), { csv: data.name }, /also uses it/],
     [results, {}, /--out/],
     [results, { out: results }, /also uses it/],
     [results, { out: damaged }, /name an .html or .csv file/],

@@ -10,7 +10,7 @@ export const colours = {
 };
 
 /** For runs and labels. They stand out on light and dark ground. */
-const palette = ["#3b6fd4", "#e08a1e", "#2a9d8f", "#c74b8f", "#8a63d2", "#7a9a2b", "#d1493f", "#5c7c8a"];
+const palette = ["#3b6fd4", "#e08a1e", "#c74b8f", "#2a9d8f", "#8a63d2", "#7a9a2b", "#d1493f", "#5c7c8a"];
 export const seriesColour = (index: number): string => palette[index % palette.length];
 
 /** Whole numbers from 0 to `most`, thinned to what an axis has room for. */

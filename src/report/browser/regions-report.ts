@@ -132,12 +132,11 @@ function pictureCard(): HTMLElement {
   );
 }
 
-function evidenceOf({ examples, wrong, counterexample, reason }: Region): HTMLElement {
+function evidenceOf({ examples, wrong, counterexample }: Region): HTMLElement {
   const [nearest] = counterexample?.nearest ?? [];
   return box(
     "passage",
     examples[0] && element("p", { dir: "auto" }, examples[0].text),
-    note(reason),
     counterexample && note(`A point inside gets “${counterexample.class}”.`, nearest && ` Nearest: “${nearest.text}”`),
     wrong[0] && note(`Holds rows of another class, such as “${wrong[0].text}” (${wrong[0].label}).`),
   );
@@ -147,7 +146,7 @@ function cellsOf(region: Region): Child[] {
   const held = Object.entries(region.holds).filter(([, rows]) => rows > 0);
   return [
     String(region.id),
-    badge(region.status),
+    box("", badge(region.status), note(region.reason)),
     held.length > 0 ? box("", ...held.map(([label, rows]) => box("", `${count(rows)}\u00a0${label}`))) : "no row",
     evidenceOf(region),
     region.log10Volume?.toFixed(1) ?? "flat",
@@ -159,8 +158,8 @@ showReport(
   "regions",
   name,
   `Regions around “${summary.label}”. Every point of a verified region is proven to get the class “${summary.class}”.`,
-  ...summary.warnings.map(warning),
   headline(),
+  ...summary.warnings.map(warning),
   coverageFigure(),
   pictureCard(),
   card(
