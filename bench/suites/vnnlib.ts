@@ -1,7 +1,7 @@
 // The vnnlib command from a cold start, and the reading of properties.
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
-import { parseVnnlib, writeVnnlib } from "textcert";
+import { parseVnnlib, verifyVnnlib, writeVnnlib } from "textcert";
 import { command, quantile, type Suite, shared, timed } from "../support/measure.js";
 
 const safeNlp = (path: string): string => shared(`data/safenlp/${path}`);
@@ -10,6 +10,15 @@ async function medianSeconds(runs: number, work: () => unknown): Promise<number>
   const seconds: number[] = [];
   for (let run = 0; run < runs; run++) seconds.push((await timed(work))[0]);
   return quantile(seconds, 0.5);
+}
+
+/** The first instance with this verdict that needs no branching. */
+async function firstEasy(instances: readonly string[][], verdict: string): Promise<string[]> {
+  for (const [network, property] of instances) {
+    const { result } = await verifyVnnlib(safeNlp(network), safeNlp(property), { methods: ["linear", "attack"] });
+    if (result === verdict) return [network, property];
+  }
+  throw new Error(`No instance is easily ${verdict}`);
 }
 
 /** An image classifier's robustness: a box of 3,072 sides, and a case for each of 99 rivals. */
@@ -30,7 +39,7 @@ const suite: Suite = async ({ quick, record }) => {
   const instances = rows.map((row) => row.split(","));
   const node = await medianSeconds(runs, () => execFileSync(process.execPath, ["-e", ""]));
   for (const verdict of ["sat", "unsat"]) {
-    const [network, property] = instances.find((instance) => instance[2] === verdict) ?? [];
+    const [network, property] = await firstEasy(instances, verdict);
     for (const backend of ["native", "wasm"]) {
       const words = [command, "vnnlib", safeNlp(network), safeNlp(property), "--backend", backend];
       const value = await medianSeconds(runs, () => {
@@ -38,7 +47,7 @@ const suite: Suite = async ({ quick, record }) => {
         if (printed !== verdict) throw new Error(`${property} gave ${printed}`);
       });
       const peer = `Node alone ${node.toFixed(3)} s`;
-      const what = `the first ${verdict} safeNLP instance, cold`;
+      const what = `an easy ${verdict} safeNLP instance, cold`;
       record({ what, through: "command", backend, value, unit: "s", peer, target: "under 0.4 s" });
     }
   }
