@@ -1,10 +1,11 @@
 // Installs textcert as its users do. The git URL serves the last commit, not the working tree.
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { type Environment, offline, plain, root, run, withInstall, withoutCompiler } from "./project.js";
 
-const compiling = { timeout: 20 * 60_000 };
+vi.setConfig({ testTimeout: 20 * 60_000, hookTimeout: 20 * 60_000 });
+
 const gitUrl = `git+file://${process.cwd()}`;
 const model = "node_modules/textcert/examples/robot-intent";
 const text = "are you a real person";
@@ -13,7 +14,7 @@ let packed: string;
 beforeAll(async () => {
   const { stdout } = await run(".", plain, "npm", "pack", "--json", "--pack-destination", root);
   packed = join(root, JSON.parse(stdout)[0].filename);
-}, compiling.timeout);
+});
 
 afterAll(() => rmSync(root, { recursive: true }));
 
@@ -67,7 +68,7 @@ async function expectOtherJobs(folder: string) {
   expect(readFileSync(join(folder, "run.html"), "utf8")).toContain("what is the weather");
 }
 
-test("the packed file runs its prebuilt addon, and builds one with node-gyp where none fits", compiling, () =>
+test("the packed file runs its prebuilt addon, and builds one with node-gyp where none fits", () =>
   withInstall(plain, [packed], async (folder) => {
     const installed = join(folder, "node_modules/textcert");
     expect(await expectMainJob(folder, plain, "native")).not.toContain("slower");
@@ -80,8 +81,7 @@ test("the packed file runs its prebuilt addon, and builds one with node-gyp wher
     await run(folder, plain, "npm", "rebuild", "textcert");
     expect(existsSync(join(installed, "build/config.gypi"))).toBe(true);
     await expectMainJob(folder, plain, "native");
-  }),
-);
+  }));
 
 test("the packed file runs every job with no compiler, no onnxruntime-node and no network", () =>
   withInstall(withoutCompiler, [packed, "--omit=optional"], async (folder) => {
@@ -99,8 +99,7 @@ test("a git URL installs without a compiler, and runs on WASM", () =>
     await expectMainJob(folder, offline, "wasm");
   }));
 
-test("a git URL installs with a compiler, and runs the addon", compiling, () =>
+test("a git URL installs with a compiler, and runs the addon", () =>
   withInstall(plain, [gitUrl], async (folder) => {
     await expectMainJob(folder, plain, "native");
-  }),
-);
+  }));

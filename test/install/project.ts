@@ -1,5 +1,5 @@
-import { execFile, execFileSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { execFile } from "node:child_process";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -22,21 +22,21 @@ export const plain: Environment = {
   npm_config_prefer_offline: "true",
 };
 
-function pathWithOnly(programs: readonly string[]): string {
-  const folder = join(root, "bin");
-  mkdirSync(folder);
-  for (const program of programs) {
-    const path = execFileSync("sh", ["-c", `command -v ${program}`], { encoding: "utf8", env: plain });
-    symlinkSync(path.trim(), join(folder, program));
+/** A folder with every program on the path but the toolchain. */
+function pathWithoutToolchain(): string {
+  const toolchain = /c\+\+|g\+\+|cc$|gcc|clang|make|ninja|python/;
+  const bin = join(root, "bin");
+  mkdirSync(bin);
+  for (const folder of plain.PATH?.split(":").filter(existsSync) ?? []) {
+    const programs = new Set(readdirSync(bin));
+    for (const name of readdirSync(folder).filter((each) => !toolchain.test(each) && !programs.has(each))) {
+      symlinkSync(join(folder, name), join(bin, name));
+    }
   }
-  return folder;
+  return bin;
 }
 
-export const withoutCompiler: Environment = {
-  ...plain,
-  CXX: undefined,
-  PATH: pathWithOnly(["node", "npm", "npx", "sh", "git"]),
-};
+export const withoutCompiler: Environment = { ...plain, CXX: undefined, PATH: pathWithoutToolchain() };
 
 const refuseConnections = join(root, "offline.cjs");
 writeFileSync(refuseConnections, `require("net").Socket.prototype.connect = () => { throw new Error("offline"); };`);
