@@ -33,17 +33,7 @@ async function expectMainJob(folder: string, env: Environment, backend: "native"
   const job = ["radius", "--model", model, "--text", text, "--max-radius", "1", "--json"];
   const command = await run(folder, env, "npx", "textcert", ...job);
   writeFileSync(join(folder, "main.ts"), program);
-  const typeRoots = ["--types", "node", "--typeRoots", resolve("node_modules/@types")];
-  await run(
-    folder,
-    plain,
-    resolve("node_modules/.bin/tsc"),
-    "--strict",
-    "--module",
-    "nodenext",
-    ...typeRoots,
-    "main.ts",
-  );
+  await run(folder, plain, resolve("node_modules/.bin/tsc"), "--strict", "--module", "nodenext", "main.ts");
   const library = await run(folder, env, "node", "main.js");
   for (const { stdout, stderr } of [command, library]) {
     expect(JSON.parse(stdout)).toMatchObject({ text, predicted: "positive", safeRadius: expect.any(Number) });
@@ -66,6 +56,28 @@ async function expectOtherJobs(folder: string) {
   await textcert("radius", "--model", model, "--data", "texts.txt", "--max-radius", "1", "--out", "run.jsonl");
   await textcert("report", "run.jsonl", "--out", "run.html");
   expect(readFileSync(join(folder, "run.html"), "utf8")).toContain("what is the weather");
+  const subjects = ["the film", "the movie", "a film", "a movie", "film", "movie"];
+  const rows = ["good", "bad"].flatMap((label) =>
+    subjects.flatMap((subject) =>
+      ["is", "was"].map((verb) => `${label} ${label} ${subject} ${verb} ${label},${label}`),
+    ),
+  );
+  writeFileSync(join(folder, "train.csv"), ["text,label", ...rows].join("\n"));
+  const embedder = resolve("test/fixtures/embedders/tiny");
+  await textcert(
+    "regions",
+    "fit",
+    "--train",
+    "train.csv",
+    "--label",
+    "good",
+    "--embedder",
+    embedder,
+    "--out",
+    "regions",
+  );
+  await textcert("regions", "verify", "regions");
+  expect((await textcert("regions", "classify", "regions", "good good the film is good")).stdout).toMatch(/^good/);
 }
 
 test("the packed file runs its prebuilt addon, and builds one with node-gyp where none fits", () =>

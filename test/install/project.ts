@@ -16,6 +16,7 @@ export const plain: Environment = {
   PATH: process.env.PATH?.split(":")
     .filter((folder) => !folder.includes("node_modules"))
     .join(":"),
+  TEXTCERT_CACHE: join(root, "cache"),
   // Tests fetch packages and nothing else: not CUDA libraries for onnxruntime-node, nor a namesake for npx.
   ONNXRUNTIME_NODE_INSTALL: "skip",
   npm_config_yes: "false",
