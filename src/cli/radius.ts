@@ -95,7 +95,7 @@ async function runText(
   };
   const onRow = (row: RadiusResult): void => {
     if (input.json) printJson(row);
-    else console.log(describeRow(row, verifier.info.backend));
+    else console.log(describeRow(row, row.backend ?? verifier.info.backend));
     if (row.status === "error") process.exitCode = 2;
   };
   return certifyDataset(watched, [{ text, pair, label }], { ...options, onRow });

@@ -2,6 +2,7 @@ import { resolve } from "node:path";
 import type { BackendChoice } from "../engine/backend.js";
 import { parseOptions } from "../engine/options.js";
 import type { Classifier } from "./classifier.js";
+import { switchOffTf32 } from "./cuda-provider.js";
 import { type ModelOptions, modelOptionsSchema } from "./options.js";
 import { isRegionFolder } from "./regions/folder.js";
 import { warnIfSlowRuntime } from "./runtime.js";
@@ -33,6 +34,7 @@ export async function resolveModel(given: ModelOptions): Promise<ResolvedModel> 
     return { options: { ...options, model: { module } }, bytes: 0 };
   }
   warnIfSlowRuntime();
+  switchOffTf32();
   if (isRegionFolder(model)) {
     return { options, bytes: copiesOfWeights * (await (await import("./regions/classifier.js")).embedderBytes(model)) };
   }

@@ -3,7 +3,9 @@ import { readFile } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { isMainThread } from "node:worker_threads";
 import type * as Ort from "onnxruntime-web";
+import type { BackendChoice } from "../engine/backend.js";
 import { InputError, messageOf } from "../errors.js";
+import { cudaKeepsFloat32, cudaProviderIsInstalled, switchOffTf32 } from "./cuda-provider.js";
 
 export type TensorData = Float32Array | Float64Array | Int32Array | BigInt64Array | Uint8Array | Int8Array;
 
@@ -34,6 +36,8 @@ export interface Session {
 export interface SessionOptions {
   /** 1 by default, since the pool's workers already fill the cores. */
   readonly threads?: number;
+  /** Give it for a graph that is large enough to gain from a GPU: `auto` and `cuda` then take one if they can. */
+  readonly backend?: BackendChoice;
   /** What to call a model that is given as bytes, in errors. */
   readonly name?: string;
   /** The files that the graph's external tensors lie in, by the name that the graph knows them by. */
@@ -51,6 +55,7 @@ const require = createRequire(import.meta.url);
 const logOnlyFatalErrors = 4;
 let runtime: Runtime | undefined;
 let warned = false;
+let cudaIsUsable: Promise<boolean> | undefined;
 
 function loadRuntime(): Runtime {
   if (runtime !== undefined) return runtime;
@@ -92,7 +97,19 @@ function portOf(value: Ort.InferenceSession.ValueMetadata): Port {
     : { name: value.name, type: "other", shape: [] };
 }
 
-async function create(model: string | Uint8Array, options: SessionOptions): Promise<Ort.InferenceSession> {
+async function takesGpu({ backend }: SessionOptions): Promise<boolean> {
+  const { ort, native } = loadRuntime();
+  if (!native || (backend !== "auto" && backend !== "cuda") || !cudaProviderIsInstalled()) return false;
+  switchOffTf32();
+  cudaIsUsable ??= cudaKeepsFloat32(ort, { logSeverityLevel: logOnlyFatalErrors });
+  return cudaIsUsable;
+}
+
+async function create(
+  model: string | Uint8Array,
+  options: SessionOptions,
+  onGpu: boolean,
+): Promise<Ort.InferenceSession> {
   const { ort, native } = loadRuntime();
   const common = { logSeverityLevel: logOnlyFatalErrors } as const;
   if (native) {
@@ -102,6 +119,7 @@ async function create(model: string | Uint8Array, options: SessionOptions): Prom
       extra: { session: { ...folder } },
       intraOpNumThreads: options.threads ?? 1,
       interOpNumThreads: 1,
+      executionProviders: onGpu ? ["cuda", "cpu"] : ["cpu"],
     };
     return ort.InferenceSession.create(model as string, settings);
   }
@@ -117,12 +135,13 @@ async function create(model: string | Uint8Array, options: SessionOptions): Prom
 export async function openSession(model: string | Uint8Array, options: SessionOptions = {}): Promise<Session> {
   const { ort } = loadRuntime();
   warnIfSlowRuntime();
-  const session = await create(model, options).catch((error) => {
+  const onGpu = await takesGpu(options);
+  const session = await create(model, options, onGpu).catch((error) => {
     const name = options.name ?? (typeof model === "string" ? model : "the model");
     throw new InputError(`ONNX Runtime cannot load ${name}: ${messageOf(error).trim()}`);
   });
   return {
-    runtime: runtimeName(),
+    runtime: onGpu ? `${runtimeName()}, CUDA provider` : runtimeName(),
     inputs: session.inputMetadata.map(portOf),
     outputs: session.outputMetadata.map(portOf),
     async run(feeds, outputs = session.outputNames) {

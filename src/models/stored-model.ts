@@ -109,7 +109,7 @@ export async function findStoredModel(name: string, options: ModelOptions): Prom
 export async function openStoredModel(
   { folder, weights, revision, modelHash, tokenizerHash }: StoredModel,
   { labels, multiLabel, scoreKind, maxLength, truncationSide }: ModelOptions,
-  engine: Pick<OpenOptions, "threads">,
+  engine: Pick<OpenOptions, "threads" | "backend">,
 ): Promise<Classifier> {
   const config = await readConfig(folder);
   const model = await openWeights(weights, { ...engine, folder, config, maxLength, truncationSide });

@@ -2,7 +2,7 @@
 import fc from "fast-check";
 import { type Core, type CoreArguments, Resource } from "../../src/engine/core.js";
 import type { Candidates, TokenLayout } from "../../src/models/classifier.js";
-import type { LstmDirection, TextNetwork, WordCnn, WordLstm } from "../../src/models/networks.js";
+import type { Convolution, LstmDirection, TextNetwork, WordCnn, WordLstm } from "../../src/models/networks.js";
 import { loadTextNetwork } from "../../src/radius/native-scorer.js";
 import { uniform } from "./bounds.js";
 
@@ -48,18 +48,20 @@ const convolutionShapes = fc.record({
   relu: fc.boolean(),
 });
 
+export function randomCnn(seed: number, shapes: Omit<Convolution, "weights" | "bias">[], outputs: number): WordCnn {
+  const features = sum(shapes.length, (index) => shapes[index].filters);
+  const { floats, common } = embeddingAndHead(seed, 3, features, outputs);
+  const convolutions = shapes.map((shape) => ({
+    ...shape,
+    weights: floats(shape.width * common.dimensions * shape.filters),
+    bias: floats(shape.filters),
+  }));
+  return { kind: "cnn", ...common, convolutions };
+}
+
 export const cnns = fc
   .tuple(fc.nat(), fc.array(convolutionShapes, { minLength: 1, maxLength: 3 }), fc.constantFrom(2, 3, 7))
-  .map(([seed, shapes, outputs]): WordCnn => {
-    const features = sum(shapes.length, (index) => shapes[index].filters);
-    const { floats, common } = embeddingAndHead(seed, 3, features, outputs);
-    const convolutions = shapes.map((shape) => ({
-      ...shape,
-      weights: floats(shape.width * common.dimensions * shape.filters),
-      bias: floats(shape.filters),
-    }));
-    return { kind: "cnn", ...common, convolutions };
-  });
+  .map((parts) => randomCnn(...parts));
 
 /** Each slot comes after `gap`. */
 export interface Text {

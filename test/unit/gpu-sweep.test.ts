@@ -13,6 +13,7 @@ import {
   lstms,
   names,
   plainMargin,
+  randomCnn,
   randomLstm,
   texts,
   unpacked,
@@ -20,6 +21,7 @@ import {
 } from "../support/text-networks.js";
 
 const core = loadCore(backends[0]);
+const wideConvolution = { width: 5, filters: 1500, padBefore: 0, padAfter: 0, relu: true };
 const emulated = { core, device: "emulated", enumerates: true };
 
 afterEach(() => expect(core.call("cuda.emulate", {}).bytesInUse).toBe(0));
@@ -110,6 +112,22 @@ describe("a sweep on a device", () => {
       expect(unpacked(scored).map(rankOf)).toEqual([2n ** 61n, 2n ** 61n + 1n]);
       expect(scored.margins[1]).toBeCloseTo(plainMargin(far.network, inputOf(far.text, unpacked(scored)[1])), 4);
     });
+  });
+});
+
+describe("a CNN with a device", () => {
+  // Nearly every candidate is a suspect, so no bound helps and the device is soon the quicker.
+  const problem = { core, device: "emulated", network: randomCnn(1, [wideConvolution], 2), text: evenText(9, 5) };
+  const upToLevel3 = [1, 2, 3].flatMap((level) => candidatesOf(problem.text, level));
+
+  test("stays with branch and bound where that clears the level at once", () => {
+    expect(withScorer({ ...problem, offset: 1e4 }, ({ sweep }) => sweep(3))).toMatchObject({ usedGpu: 0, finished: 1 });
+  });
+
+  test("once it enumerates, covers the lower levels and the other shards' parts too", () => {
+    const result = withScorer({ ...problem, offset: -1e4 }, ({ sweep }) => sweep(3, { shard: 1, shards: 2 }));
+    expect(result).toMatchObject({ usedGpu: 1, finished: 1 });
+    expect([...new Set(names(unpacked(result)))].filter(Boolean)).toEqual(names(upToLevel3));
   });
 });
 

@@ -92,11 +92,22 @@ async function recognise(graph: Graph, runner: Runner, { frame }: TextTokenizer)
   return (await disagreement(recognised, run).catch(messageOf)) ?? recognised;
 }
 
+/** Word CNNs and LSTMs stay on the CPU: their tolerances describe its arithmetic, and it only confirms single texts. */
+function gainsFromGpu({ nodes }: Graph, costPerToken: number): boolean {
+  const leastCostPerToken = 2e6;
+  return costPerToken >= leastCostPerToken && !nodes.some(({ op }) => op === "Conv" || op === "LSTM");
+}
+
 export async function openExported(path: string, options: OpenOptions): Promise<TokenModel> {
   const graph = readOnnx(path);
   const facts = factsOf(graph);
   if (facts.randomOperator) throw unrepeatable(`it has a ${facts.randomOperator} operator`);
-  const session = await openSession(path, { ...options, externalFiles: Object.fromEntries(graph.externalFiles) });
+  const backend = gainsFromGpu(graph, facts.costPerToken) ? options.backend : undefined;
+  const session = await openSession(path, {
+    ...options,
+    backend,
+    externalFiles: Object.fromEntries(graph.externalFiles),
+  });
   try {
     const signature = new Signature(session, path);
     const tokenizer = await loadTokenizer(options.folder, { ...options, fixedLength: signature.fixedLength });

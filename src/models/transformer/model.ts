@@ -11,7 +11,7 @@ function openBackward(checkpoint: Checkpoint, options: SessionOptions): Promise<
   const graph = new Builder(checkpoint);
   graph.output("effects", new Backward(graph).effects(), "float32", ["trials"]);
   // It is too small to gain from threads, and a second pool of them would spin against the first.
-  return graph.open({ ...options, threads: 1 });
+  return graph.open({ ...options, threads: 1, backend: undefined });
 }
 
 /** A sequence classifier from its safetensors weights. Whatever they are stored as, it computes in float32. */

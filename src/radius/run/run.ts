@@ -154,7 +154,7 @@ class Run {
     return {
       ...summary,
       warnings: [...summary.warnings, ...extra],
-      backend: this.verifier.info.backend,
+      backend: this.tally.usedGpu ? "cuda" : this.verifier.info.backend,
       selected,
       reused: this.reused,
       interrupted,

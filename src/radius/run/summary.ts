@@ -36,6 +36,7 @@ export class Tally {
   labelled = 0;
   correct = 0;
   truncated = 0;
+  usedGpu = false;
   firstError?: StoredRow;
   readonly statuses = Object.fromEntries(radiusStatuses.map((status) => [status, 0])) as Record<RadiusStatus, number>;
   readonly predictions = new Map<string, number>();
@@ -53,6 +54,7 @@ export class Tally {
     this.seconds += row.seconds;
     if (isSettled(row)) this.settled++;
     if (row.truncated) this.truncated++;
+    if (row.backend === "cuda") this.usedGpu = true;
     if (row.status === "error") this.firstError ??= row;
     if (row.predicted !== null) increment(this.predictions, row.predicted);
     if (!row.unlabelled) this.addLabelled(row);
