@@ -104,8 +104,10 @@ const suite: Suite = async (context) => {
   const verifier = await createVerifier({ model: mrModel, ...mrSpace });
   const server = await startServer();
   try {
-    const warm = await inLibrary(verifier, rows, { timeout: 0.01 });
-    await askEach(server, rows, { timeout: 0.01 });
+    // Both sides get faster over their first few thousand texts, as their code is compiled and their caches fill.
+    const twice = [...rows, ...rows];
+    const warm = (await inLibrary(verifier, twice, { timeout: 0.01 })).filter(({ index }) => index < rows.length);
+    await askEach(server, twice, { timeout: 0.01 });
     await throughput(context, { verifier, server, rows }, "1 s a text", { timeout: 1 });
     await throughput(context, { verifier, server, rows: [...rows, ...rows, ...rows] }, "radius 2 only", {
       maxRadius: 2,

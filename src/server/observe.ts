@@ -6,14 +6,22 @@ import type { Traffic } from "./traffic.js";
 const durationBuckets = [0.001, 0.005, 0.01, 0.05, 0.1, 0.5, 1, 5, 10, 30, 60, 120];
 /** As nginx logs a client that hung up. */
 const hungUp = 499;
+/** Lines are written together, since a system call for each would slow quick requests. */
+const logMilliseconds = 50;
 const mostUnwrittenLogBytes = 2 ** 20;
 
 /** Standard output, but a reader that falls behind or goes away only loses lines, and cannot stop the server. */
 export function logStream(): { write(line: string): void } {
   const stdout = process.stdout.on("error", () => {});
+  let lines = "";
+  const flush = (): void => {
+    if (stdout.writable && stdout.writableLength < mostUnwrittenLogBytes) stdout.write(lines);
+    lines = "";
+  };
   return {
     write(line) {
-      if (stdout.writable && stdout.writableLength < mostUnwrittenLogBytes) stdout.write(line);
+      if (lines === "") setTimeout(flush, logMilliseconds);
+      lines += line;
     },
   };
 }

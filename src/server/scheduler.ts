@@ -8,7 +8,7 @@ const lastLane = slices.length - 1;
 const recheckMilliseconds = 10;
 const leastTimeout = 0.01;
 
-/** Workers beyond the cores, one for each lane above the last. They are busy only while the last lane is full. */
+/** Workers beyond the cores, one for each lane above the last. They are busy only while hard work runs. */
 export const spareWorkers = lastLane;
 
 interface Waiter {
@@ -88,6 +88,8 @@ export class Scheduler<Input, Result extends Timed, Progress> {
   }
 
   private mayStart(lane: number): boolean {
+    // Spares stay idle while all work is easy: more threads than cores would only share them, with colder caches.
+    if (lane === 0 && this.hasSpares && this.running[0] >= this.service.workers - spareWorkers) return false;
     return slices.every((_, above) => above > lane || this.hasRoom(above));
   }
 
@@ -98,6 +100,7 @@ export class Scheduler<Input, Result extends Timed, Progress> {
     this.running[place.lane]--;
     this.running[next]++;
     place.lane = next;
+    this.admitWaiters();
     return true;
   }
 
