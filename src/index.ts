@@ -9,6 +9,7 @@ export type { Backend } from "./engine/core.js";
 export { InputError } from "./errors.js";
 export type { EmbedFunction } from "./models/embedding/options.js";
 export type { Region, RegionSummary } from "./models/regions/format.js";
+export type { ModelOptions, ScoreFunction } from "./models/options.js";
 export type { VerifierOptions } from "./radius/options.js";
 export { isCertified, isSettled, type RadiusBounds, type RadiusResult, type RadiusStatus } from "./radius/result.js";
 export type { RunHeader } from "./radius/run/header.js";

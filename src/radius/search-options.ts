@@ -7,6 +7,11 @@ export const searchOptionsSchema = z.object({
   maxRadius: z.int().nonnegative().optional().describe("Stop once this level is exhausted"),
   strategy: z.enum(["auto", "paper"]).default("auto").describe("`paper` runs TextVerifier's algorithm as written"),
   attackOnly: z.boolean().default(false).describe("Look for the smallest attack, and prove only what comes cheaply"),
+  patience: z
+    .int()
+    .positive()
+    .optional()
+    .describe("With attackOnly, stop after this much work without a smaller attack"),
   blackBox: z.boolean().default(false).describe("Score every candidate with the model's own runtime"),
   threshold: z.number().gt(0).lt(1).optional().describe("The probability above which the second class is predicted"),
   targetLabel: z.string().optional().describe("The label of a multi-label model to certify"),

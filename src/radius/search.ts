@@ -62,6 +62,7 @@ export class RadiusSearch {
   private readonly levels: NonNullable<RadiusResult["levels"]>;
   private safeRadius: number;
   private work = 0;
+  private lastAttack?: { readonly attack: Attack; readonly spent: number };
   private usedGpu = false;
 
   constructor(private readonly job: SearchJob) {
@@ -137,11 +138,15 @@ export class RadiusSearch {
     }
   }
 
-  /** What is left of the budget. An attack's budget counts every query, with one kept back to confirm a flip. */
+  /** What is left of the budget and the patience. An attack counts every query, with one kept back to confirm a flip. */
   private room(): number {
     const { options, scorer } = this.job;
-    if (options.budget === undefined) return unlimited;
-    return Math.min(options.budget - (options.attackOnly && !scorer ? this.referee.queries + 1 : this.work), unlimited);
+    const { attack, queries } = this.referee;
+    const spent = options.attackOnly && !scorer ? queries + 1 : this.work;
+    if (attack !== this.lastAttack?.attack) this.lastAttack = attack && { attack, spent };
+    const givesUpAt =
+      options.attackOnly && this.lastAttack ? this.lastAttack.spent + (options.patience ?? Infinity) : Infinity;
+    return Math.min(Math.min(options.budget ?? Infinity, givesUpAt) - spent, unlimited);
   }
 
   private async answer(step: Step & Candidates): Promise<Answer> {

@@ -6,6 +6,10 @@ import { Backward, backwardFeeds } from "./backward.js";
 import { Builder, type Checkpoint, findTensor } from "./builder.js";
 import { readCheckpoint, runBatch } from "./encoder.js";
 import { Forward } from "./forward.js";
+import { type Trace, traceOf } from "./trace.js";
+
+/** A forecast is usually for a text of the batch just before, so a small batch's trace is kept. */
+const mostTracedTokens = 256;
 
 function openBackward(checkpoint: Checkpoint, options: SessionOptions): Promise<Session> {
   const graph = new Builder(checkpoint);
@@ -32,6 +36,7 @@ export async function openTransformer(path: string, options: OpenOptions): Promi
   for (const [name, value] of forward.trace) graph.output(name, value, "float32", undefined);
   const session = await graph.open(options);
   const backward = await openBackward(checkpoint, options);
+  let latest: Trace = { inputs: [], values: {} };
   const { type } = graph.tensor("embeddings.word_embeddings.weight", [undefined, width]);
   return {
     tokenizer,
@@ -39,9 +44,14 @@ export async function openTransformer(path: string, options: OpenOptions): Promi
     scoreKind: "logit",
     provenance: { precision: type === "float32" ? type : `${type} weights, run in float32`, runtime: session.runtime },
     costPerToken: Math.max(layers - 1, 1) * width * (4 * width + 2 * innerWidth),
-    run: async (inputs) => (await runBatch(session, architecture, inputs, ["logits"])).logits.data,
+    async run(inputs) {
+      const isSmall = inputs.reduce((tokens, { ids }) => tokens + ids.length, 0) <= mostTracedTokens;
+      const values = await runBatch(session, architecture, inputs, isSmall ? undefined : ["logits"]);
+      if (isSmall) latest = { inputs, values };
+      return values.logits.data;
+    },
     async influence(input, direction, trials) {
-      const { logits, ...trace } = await runBatch(session, architecture, [input]);
+      const { logits, ...trace } = traceOf(latest, input) ?? (await runBatch(session, architecture, [input]));
       const feeds = { ...trace, ...backwardFeeds(direction(logits.data), input.ids.length, trials) };
       return (await backward.run(feeds)).effects.data as Float32Array;
     },

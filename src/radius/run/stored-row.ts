@@ -19,9 +19,11 @@ export const storedRowSchema = radiusResultSchema.extend({
 export type StoredRow = z.infer<typeof storedRowSchema>;
 
 export function effortOf(options: SearchOptions): Effort {
-  const { budget, strategy, attackOnly, blackBox } = options;
+  const { budget, strategy, attackOnly, patience, blackBox } = options;
   const timeout = timeoutOf(options);
-  const method = [strategy, attackOnly && "attack-only", blackBox && "black-box"].filter(Boolean).join(" ");
+  const method = [strategy, attackOnly && "attack-only", attackOnly && patience, blackBox && "black-box"]
+    .filter(Boolean)
+    .join(" ");
   return { timeout: Number.isFinite(timeout) ? timeout : undefined, budget, method };
 }
 

@@ -1,0 +1,35 @@
+import { expect, test } from "vitest";
+import { radius } from "../../src/index.js";
+import { readConfig } from "../../src/models/config.js";
+import { fetchModel } from "../../src/models/hub.js";
+import { tokenizerFiles } from "../../src/models/tokenizer/definition.js";
+import { loadTokenizer } from "../../src/models/tokenizer/tokenizer.js";
+import { classifierOf, readModelFixture } from "../support/models.js";
+
+const { inputs, logits, tokens } = readModelFixture("hub.json");
+const [distilbert] = Object.keys(logits);
+
+test.each(Object.keys(logits))("%s gives the logits of the transformers library", async (model) => {
+  const classifier = await classifierOf({ model });
+  const expected = logits[model].flat().map((logit: number) => expect.closeTo(logit, 4));
+  expect([...(await classifier.score(inputs))]).toEqual(expected);
+  expect(classifier.info.provenance).toMatchObject({ revision: expect.stringMatching(/^\w{40}$/), maxLength: 512 });
+});
+
+test.each(Object.keys(tokens))("the tokenizer of %s agrees with the transformers library", async (model) => {
+  const { folder } = await fetchModel(model, { choose: () => ["config.json", ...tokenizerFiles] });
+  const tokenizer = await loadTokenizer(folder, { config: await readConfig(folder) });
+  const texts: string[][] = readModelFixture("tokenizers.json").inputs.slice(0, tokens[model].length);
+  expect(texts.map(([text, pair]) => tokenizer.encode({ text, pair }).ids)).toEqual(tokens[model]);
+});
+
+test("the forecast leads to the one harmful swap among many within a few queries", async () => {
+  const synonyms = {
+    film: "movie picture feature production story drama comedy work piece show".split(" "),
+    saw: "watched viewed caught attended rented streamed screened noticed found got".split(" "),
+    good: "fine great nice superb lovely decent splendid excellent terrific dreadful".split(" "),
+  };
+  const result = await radius("The film we saw was good.", { model: distilbert, synonyms, threads: 1, timeout: 200 });
+  expect(result).toMatchObject({ status: "exact", adversarial: "The film we saw was dreadful." });
+  expect(result.queries).toBeLessThanOrEqual(6);
+});
