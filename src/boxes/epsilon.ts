@@ -18,7 +18,7 @@ const timeShare = { cheap: 1 / 50, complete: 1 / 3 };
 async function predictedLabel(subject: Subject, point: Float64Array): Promise<number> {
   const outputs = await subject.run(Float32Array.from(point));
   if (outputs.length === 1) return Number(outputs[0] > (subject.network.finalActivation === "sigmoid" ? 1 / 2 : 0));
-  return outputs.reduce((best, output, index) => (output > outputs[best] ? index : best), 0);
+  return [...outputs].reduce((best, output, index) => (output > outputs[best] ? index : best), 0);
 }
 
 class Bracket {

@@ -71,7 +71,7 @@ export class Subject {
   }
 
   /** The graph's outputs at one point. A thread that never has a candidate never loads ONNX Runtime. */
-  async run(point: Float32Array): Promise<Float32Array> {
+  async run(point: Float32Array): Promise<Float32Array | Float64Array> {
     const { graph, network } = this.data;
     this.reference ??= graph === undefined ? openWeights(network) : importDense(graph);
     return (await this.reference).run(point);

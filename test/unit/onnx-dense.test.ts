@@ -82,6 +82,9 @@ test("imports float64", async () => {
   const operands = [graph.input("x", "float64", [1, 2]), graph.constant(tensorOf("float64", [2, 1], [0.1, 0.2]))];
   graph.output("y", graph.node("MatMul", operands), "float64", [1, 1]);
   expect((await expectExact(graph.finish())).layers[0].weights).toEqual(Float64Array.of(0.1, 0.2));
+  const { run, close } = await importDense(graph.finish());
+  expect(await run(Float32Array.of(1, 0))).toEqual(Float64Array.of(0.1));
+  await close();
 });
 
 const layer = (weight: number, relu: boolean) => ({

@@ -9,10 +9,13 @@ import { endingOf, placeColumns } from "./symbolic/outputs.js";
 import { allOf, type Coordinate, demand, fillCells, type Layer, NotUnderstood, type Unit } from "./symbolic/value.js";
 import { withOutput } from "./write.js";
 
+/** In the graph's own precision: rounding doubles could turn a lead into a tie. */
+type Outputs = Float32Array | Float64Array;
+
 export interface ImportedDense {
   readonly network: DenseNetwork;
   /** The user's own graph on ONNX Runtime, final activation included: [points][inputs] to [points][outputs]. */
-  run(points: Float32Array): Promise<Float32Array>;
+  run(points: Float32Array): Promise<Outputs>;
   close(): Promise<void>;
 }
 
@@ -29,7 +32,7 @@ export async function importDense(source: string | Uint8Array): Promise<Imported
     name: model.name,
     externalFiles: Object.fromEntries(model.externalFiles),
   });
-  const run = (points: Float32Array): Promise<Float32Array> =>
+  const run = (points: Float32Array): Promise<Outputs> =>
     runEach(session, model.inputs[0], output, points).catch((error) => {
       throw new InputError(`ONNX Runtime cannot run ${model.name}: ${messageOf(error).trim()}`);
     });
@@ -95,15 +98,16 @@ function layersUpTo(last: Layer, coordinates: number): DenseLayer[] {
 }
 
 /** One point a run: that is what the import describes, and many graphs take no batch. */
-async function runEach(session: Session, input: Port, output: string, points: Float32Array): Promise<Float32Array> {
+async function runEach(session: Session, input: Port, output: string, points: Float32Array): Promise<Outputs> {
   const dims = pointShape(input);
   const size = sizeOf(dims);
-  const results: Iterable<number>[] = [];
+  const results: Outputs[] = [];
   for (let start = 0; start < points.length; start += size) {
     const point = points.slice(start, start + size);
     const data = input.type === "float64" ? Float64Array.from(point) : point;
     const outputs = await session.run({ [input.name]: { type: input.type, data, dims } }, [output]);
-    results.push(outputs[output].data as Float32Array);
+    results.push(outputs[output].data as Outputs);
   }
-  return Float32Array.from(results.flatMap((result) => [...result]));
+  const values = results.flatMap((result) => [...result]);
+  return results[0] instanceof Float64Array ? new Float64Array(values) : new Float32Array(values);
 }
