@@ -61,19 +61,21 @@ def encode(network, lower, upper):
         model.changeColIntegrality(phase, highspy.HighsVarType.kInteger)
         row(-np.inf, 0, [output, phase], [1, -most[neuron]])
         row(-np.inf, bias[neuron] - least[neuron], [*inputs, output, phase], [*-weights[neuron], 1, -least[neuron]])
+    # The margin as a constraint: HiGHS ignores objective_bound here, and this is quicker than an interrupt.
+    program = model.getLp()
+    row(-np.inf, -program.offset_, range(program.num_col_), program.col_cost_)
     return model
 
 
 def decide(model, limit):
-    for option, value in dict(threads=1, time_limit=limit, objective_bound=0.0, objective_target=0.0).items():
+    for option, value in dict(threads=1, time_limit=limit, objective_target=0.0).items():
         model.setOptionValue(option, value)
     start = time.perf_counter()
     model.run()
     seconds = time.perf_counter() - start
-    info = model.getInfo()
-    if info.primal_solution_status == highspy.kSolutionStatusFeasible and info.objective_function_value <= 0:
+    if model.getInfo().primal_solution_status == highspy.kSolutionStatusFeasible:
         return "sat", seconds
-    return "timeout" if model.getModelStatus() == highspy.HighsModelStatus.kTimeLimit else "unsat", seconds
+    return "unsat" if model.getModelStatus() == highspy.HighsModelStatus.kInfeasible else "timeout", seconds
 
 
 def main(listing):
