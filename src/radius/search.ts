@@ -168,7 +168,8 @@ export class RadiusSearch {
     this.safeRadius = Math.min(safeRadius, ceiling);
     this.work = work;
     this.usedGpu = usedGpu === 1;
-    if (completedLevel <= (this.levels.at(-1)?.safeRadius ?? 0)) return;
+    // An open question may hold this level's attack.
+    if (ends || completedLevel <= (this.levels.at(-1)?.safeRadius ?? 0)) return;
     const { attackDistance, seconds } = this.bounds();
     this.levels.push({ safeRadius: completedLevel, attackDistance, seconds });
   }

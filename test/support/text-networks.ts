@@ -7,8 +7,14 @@ import { loadTextNetwork } from "../../src/radius/native-scorer.js";
 import { uniform } from "./bounds.js";
 
 const vocabulary = 12;
-const range = (length: number) => Array.from({ length }, (_, index) => index);
-const sum = (length: number, term: (index: number) => number) => range(length).reduce((all, at) => all + term(at), 0);
+const range = (length: number) => [...new Array(Math.max(0, length)).keys()];
+
+function sum(length: number, term: (index: number) => number): number {
+  let total = 0;
+  for (let index = 0; index < length; index++) total += term(index);
+  return total;
+}
+
 const between = (min: number, max: number) => fc.integer({ min, max });
 
 function embeddingAndHead(seed: number, dimensions: number, features: number, outputs: number) {
@@ -72,8 +78,8 @@ export interface Text {
   suffix?: number[];
 }
 
-const token = between(0, vocabulary - 1);
-const run = (maxLength: number) => fc.array(token, { maxLength });
+export const token = between(0, vocabulary - 1);
+export const run = (maxLength: number) => fc.array(token, { maxLength });
 const word = fc.oneof({ arbitrary: fc.tuple(token), weight: 3 }, { arbitrary: run(3), weight: 1 });
 
 export const texts: fc.Arbitrary<Text> = fc.record({
@@ -167,7 +173,7 @@ export const names = (candidates: number[][]) => candidates.map(String).sort();
 
 const sigmoid = (value: number) => 1 / (1 + Math.exp(-value));
 
-function lstmFeatures({ units, dimensions, pooling }: WordLstm, direction: LstmDirection, vectors: number[][]) {
+function lstmFeatures({ units, dimensions, pooling }: WordLstm, direction: LstmDirection, vectors: Float32Array[]) {
   let hidden = range(units).fill(0);
   let cells = hidden;
   const outputs: number[][] = [];
@@ -189,26 +195,32 @@ function lstmFeatures({ units, dimensions, pooling }: WordLstm, direction: LstmD
   return range(units).map((unit) => sum(outputs.length, (at) => outputs[at][unit]) / outputs.length);
 }
 
-function cnnFeatures({ dimensions, convolutions }: WordCnn, vectors: number[][]) {
-  return convolutions.flatMap(({ width, filters, padBefore, padAfter, relu, weights, bias }) =>
-    range(filters).map((filter) => {
-      const valueAt = (start: number) =>
-        bias[filter] +
-        sum(width * dimensions, (at) => {
-          const vector = vectors[start - padBefore + Math.floor(at / dimensions)];
-          return (vector?.[at % dimensions] ?? 0) * weights[at * filters + filter];
-        });
-      const values = range(vectors.length + padBefore + padAfter - width + 1).map(valueAt);
-      return values.length === 0 ? Number.NaN : Math.max(...values, relu ? 0 : Number.NEGATIVE_INFINITY);
-    }),
-  );
+function cnnFeatures({ dimensions, convolutions }: WordCnn, vectors: Float32Array[]) {
+  const features: number[] = [];
+  for (const { width, filters, padBefore, padAfter, relu, weights, bias } of convolutions) {
+    const windows = vectors.length + padBefore + padAfter - width + 1;
+    for (let filter = 0; filter < filters; filter++) {
+      let pooled = relu ? 0 : Number.NEGATIVE_INFINITY;
+      for (let start = -padBefore; start < windows - padBefore; start++) {
+        let value = bias[filter];
+        for (let tap = Math.max(0, -start); tap < width && start + tap < vectors.length; tap++) {
+          for (let at = 0; at < dimensions; at++) {
+            value += vectors[start + tap][at] * weights[(tap * dimensions + at) * filters + filter];
+          }
+        }
+        pooled = Math.max(pooled, value);
+      }
+      features.push(windows > 0 ? pooled : Number.NaN);
+    }
+  }
+  return features;
 }
 
 /** How far output 0 leads the others. NaN for an input that is too short for the network. */
 export function plainMargin(network: TextNetwork, input: number[]): number {
   if (input.length === 0 && network.kind === "lstm") return Number.NaN;
   const { embedding, dimensions, outputs, headWeights, headBias } = network;
-  const vectors = input.map((id) => [...embedding.subarray(id * dimensions, (id + 1) * dimensions)]);
+  const vectors = input.map((id) => embedding.subarray(id * dimensions, (id + 1) * dimensions));
   const features =
     network.kind === "cnn"
       ? cnnFeatures(network, vectors)

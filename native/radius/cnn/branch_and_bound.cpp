@@ -59,7 +59,8 @@ class BranchAndBound : public Sweep {
     root.domain = Domain::root(tables, cases.current(), arrangement.positions, level);
     if (root.isSmall()) return;
     root.startAsRoot();
-    if (isMainTree() && state->root.filters != nullptr) {
+    // Shards must grow the same tree, whatever each has swept before.
+    if (isMainTree() && state->root.filters != nullptr && shard.count == 1) {
       root.relaxation = state->root;
     } else {
       root.relaxation.start(state->filters, arrangement.input, root.domain.openSlots());

@@ -1,0 +1,92 @@
+// The pool, and one text split over it, on the example CNN.
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { packageFile } from "../../src/engine/paths.js";
+import { mapUnordered } from "../../src/engine/spread.js";
+import { createVerifier } from "../../src/index.js";
+import { verifierOptionsSchema } from "../../src/radius/options.js";
+import { searchOptionsSchema } from "../../src/radius/search-options.js";
+import { certifyOnAll } from "../../src/radius/shards.js";
+import { startWorkers } from "../../src/radius/workers.js";
+import { backends } from "../support/cores.js";
+
+const model = packageFile("examples/robot-intent");
+const texts = [
+  "Are you a real person, or just a computer program?",
+  "Am I talking to a machine right now?",
+  "My old dog likes long walks",
+  "Tell me whether you are a human being",
+];
+const boundsOf = ({ status, safeRadius, attackDistance }) => ({ status, safeRadius, attackDistance });
+
+async function resultsOf(options) {
+  const verifier = await createVerifier({ model, maxSynonyms: 4, ...options });
+  const results = [];
+  for await (const result of verifier.radii(texts)) results[result.index] = result;
+  await verifier.close();
+  return results;
+}
+
+let reference;
+beforeAll(async () => {
+  reference = await resultsOf({ strategy: "paper", timeout: 200 });
+});
+
+test.each(backends)("the %s scorer agrees with the paper's enumeration on ONNX Runtime", async (backend) => {
+  const results = await resultsOf({ backend, timeout: 200 });
+  expect(results.map(boundsOf)).toEqual(reference.map(boundsOf));
+  expect(new Set(results.map(({ scorer }) => scorer))).toEqual(new Set(["cnn"]));
+  expect(reference.every(({ status }) => status === "exact" || status === "robust")).toBe(true);
+});
+
+test("a budget gives the same rows on any number of threads", async () => {
+  const timeless = (results) => results.map(({ seconds, levels, ...row }) => row);
+  const options = { budget: 300, maxSynonyms: 20 };
+  const [one, three] = [await resultsOf({ ...options, threads: 1 }), await resultsOf({ ...options, threads: 3 })];
+  expect(timeless(three)).toEqual(timeless(one));
+  expect(one.map(({ stoppedBy }) => stoppedBy)).toContain("budget");
+});
+
+describe("one text on three threads", () => {
+  let workers;
+  beforeAll(async () => {
+    workers = await startWorkers(verifierOptionsSchema.parse({ model, maxSynonyms: 4, threads: 3 }));
+  });
+  afterAll(() => workers.close());
+
+  test.each([false, true])("gives the same bounds (black box: %s)", async (blackBox) => {
+    // The first, solo, run is cut short at once, so that the shards have all the work.
+    const certify = async (assignment, run) =>
+      assignment.shard
+        ? workers.certify(assignment, run)
+        : workers.certify(assignment, { ...run, signal: AbortSignal.abort() });
+    for (const [index, text] of texts.entries()) {
+      const options = searchOptionsSchema.parse({ blackBox, timeout: 200 });
+      const seen = [];
+      const result = await certifyOnAll(
+        { ...workers, certify },
+        { request: { text }, options },
+        { onProgress: (bounds) => seen.push(bounds) },
+      );
+      expect(boundsOf(result)).toEqual(boundsOf(reference[index]));
+      expect(seen.map(({ safeRadius }) => safeRadius)).toEqual(
+        seen.map(({ safeRadius }) => safeRadius).sort((a, b) => a - b),
+      );
+      expect(Math.max(...seen.map(({ safeRadius }) => safeRadius))).toBeLessThanOrEqual(result.safeRadius);
+    }
+  });
+});
+
+test("spreading work reads only a little ahead, and stops with its consumer", async () => {
+  let read = 0;
+  function* endless() {
+    for (;;) yield read++;
+  }
+  let signal;
+  const work = async (item, _, given) => {
+    signal = given;
+    return item;
+  };
+  for await (const item of mapUnordered(endless(), work, { limit: 4 })) if (item === 100) break;
+  expect(read).toBeLessThan(110);
+  expect(signal.aborted).toBe(true);
+});
