@@ -162,7 +162,7 @@ export class RadiusSearch {
     return this.referee.scoreBatch(step, (scores) => decision.margin(scores, label));
   }
 
-  private note({ safeRadius, completedLevel, work, usedGpu }: Step): void {
+  private note({ safeRadius, completedLevel, work, usedGpu, ends }: Step): void {
     // A shard can come upon an attack in another shard's part of a level that it has finished itself.
     const ceiling = this.job.shard ? (this.referee.attack?.attackDistance ?? unlimited) - 1 : unlimited;
     this.safeRadius = Math.min(safeRadius, ceiling);

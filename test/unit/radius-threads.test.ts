@@ -2,11 +2,11 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { packageFile } from "../../src/engine/paths.js";
 import { mapUnordered } from "../../src/engine/spread.js";
-import { createVerifier } from "../../src/index.js";
+import { createVerifier, type RadiusResult } from "../../src/index.js";
 import { verifierOptionsSchema } from "../../src/radius/options.js";
 import { searchOptionsSchema } from "../../src/radius/search-options.js";
 import { certifyOnAll } from "../../src/radius/shards.js";
-import { startWorkers } from "../../src/radius/workers.js";
+import { startWorkers, type Workers } from "../../src/radius/workers.js";
 import { backends } from "../support/cores.js";
 
 const model = packageFile("examples/robot-intent");
@@ -26,7 +26,7 @@ async function resultsOf(options) {
   return results;
 }
 
-let reference;
+let reference: RadiusResult[];
 beforeAll(async () => {
   reference = await resultsOf({ strategy: "paper", timeout: 200 });
 });
@@ -47,7 +47,7 @@ test("a budget gives the same rows on any number of threads", async () => {
 });
 
 describe("one text on three threads", () => {
-  let workers;
+  let workers: Workers;
   beforeAll(async () => {
     workers = await startWorkers(verifierOptionsSchema.parse({ model, maxSynonyms: 4, threads: 3 }));
   });
@@ -81,7 +81,7 @@ test("spreading work reads only a little ahead, and stops with its consumer", as
   function* endless() {
     for (;;) yield read++;
   }
-  let signal;
+  let signal: AbortSignal;
   const work = async (item, _, given) => {
     signal = given;
     return item;
