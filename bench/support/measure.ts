@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { fileURLToPath } from "node:url";
 
 /** One line of the results table. */
@@ -33,6 +34,18 @@ export async function timed<Result>(work: () => Result | Promise<Result>): Promi
   const start = performance.now();
   const result = await work();
   return [(performance.now() - start) / 1000, result];
+}
+
+/** Runs the command to its end, and gives its time and its peak resident memory. */
+export function runCommand(...words: string[]): { seconds: number; megabytes: number } {
+  const reportPeak = "data:text/javascript,process.on('exit',()=>console.error(process.resourceUsage().maxRSS))";
+  const start = performance.now();
+  const { status, stderr } = spawnSync(process.execPath, ["--import", reportPeak, command, ...words], {
+    encoding: "utf8",
+  });
+  if (status !== 0) throw new Error(stderr);
+  const kibibytes = Number(stderr.trim().split("\n").at(-1));
+  return { seconds: (performance.now() - start) / 1000, megabytes: (kibibytes * 1024) / 1e6 };
 }
 
 export const total = (values: readonly number[]): number => values.reduce((sum, value) => sum + value, 0);
