@@ -3,9 +3,25 @@
 const usualLeak = 0.0075;
 const usualCoverage = 0.85;
 const cautiousCoverage = 0.55;
-/** The rule of three: finding none of n rows inside shows, with 95% confidence, only that the share is under 3 / n. */
 const rowsToVouch = 3;
 const tail = { share: 0.03, usualRows: 10, mostShare: 0.25 };
+
+/** So that rounding does not decide for the row that sets the edge. */
+const clearance = 1e-3;
+
+export interface Scored {
+  readonly label: string;
+  readonly score: number;
+}
+
+export interface EdgeLimits {
+  readonly leak?: number;
+  readonly coverage?: number;
+  readonly isVouched: boolean;
+}
+
+/** The rule of three: finding none of n rows inside shows, with 95% confidence, only that the share is under 3 / n. */
+export const canVouch = (otherRows: number, leak = usualLeak): boolean => otherRows * leak >= rowsToVouch;
 
 const descending = (scores: readonly number[]): number[] => scores.toSorted((first, second) => second - first);
 
@@ -27,18 +43,11 @@ export function scorePassedBy(scores: readonly number[], leak: number): number {
 export function scoreReachedBy(scores: readonly number[], coverage: number): number {
   const count = scores.length;
   const rank = Math.ceil(coverage * (count + 1) + Math.sqrt(count * coverage * (1 - coverage)));
-  const sorted = descending(scores);
-  // Between two rows, so that rounding decides for neither.
-  return rank < count ? (sorted[rank - 1] + sorted[rank]) / 2 : Number.NEGATIVE_INFINITY;
+  return descending(scores)[Math.min(rank, count) - 1] - clearance;
 }
 
 /** The edge goes down until either limit is met, and never under 0, where another label becomes the likelier. */
-export function chooseEdge(
-  own: readonly number[],
-  others: readonly number[],
-  limits: { leak?: number; coverage?: number },
-): number {
-  const { leak = usualLeak } = limits;
-  const { coverage = others.length * leak >= rowsToVouch ? usualCoverage : cautiousCoverage } = limits;
+export function chooseEdge(own: readonly number[], others: readonly number[], limits: EdgeLimits): number {
+  const { leak = usualLeak, coverage = limits.isVouched ? usualCoverage : cautiousCoverage } = limits;
   return Math.max(0, scorePassedBy(others, leak), scoreReachedBy(own, coverage));
 }

@@ -9,7 +9,7 @@ import { ballAround, boxAround, type RegionBox, shrunkBox } from "./boxes.js";
 import { type Corpus, shuffled } from "./corpus.js";
 import type { Plan } from "./plan.js";
 import { partOf, type Sample } from "./sample.js";
-import { separatingAxes, separatingBox } from "./separating.js";
+import { separate, separatingBox } from "./separating.js";
 import type { Workbench } from "./trainer.js";
 
 export interface Geometry {
@@ -67,17 +67,15 @@ export async function buildGeometry(
   if ((plan.axes ?? 0) > embeddings.width) {
     throw new InputError(`${plan.axes} axes were asked for, but the embeddings have only ${embeddings.width}`);
   }
-  const isSeparating = plan.method === "separating";
-  const { axes, faces } = isSeparating
-    ? await separatingAxes(bench, embeddings, corpus, plan)
-    : { axes: unsupervisedAxes(partOf(embeddings, "train", [corpus.label]), plan), faces: 0 };
+  const separation = plan.method === "separating" ? await separate(bench, embeddings, corpus, plan) : undefined;
+  const axes = separation?.axes ?? unsupervisedAxes(partOf(embeddings, "train", [corpus.label]), plan);
   const projection = denseToOnnx({ layers: [layerOf(axes)], finalActivation: "none" }, "embedding", "point");
   const points = { ...(await runGraph(projection, fileNames.projection, embeddings)), rows: embeddings.rows };
-  const boxes = isSeparating
-    ? [separatingBox(points, faces, corpus, plan)]
+  const boxes = separation
+    ? [separatingBox(points, separation, corpus.label)]
     : await unsupervisedBoxes(bench, points, corpus, plan);
   if (boxes.length === 0 && plan.method !== "balls") {
     throw new InputError(`No box around "${corpus.label}" can keep the other rows out: they lie on the same points`);
   }
-  return { axes, faces, projection, points, boxes };
+  return { axes, faces: separation?.faces ?? 0, projection, points, boxes };
 }

@@ -38,10 +38,10 @@ function usualRecipe({ faces, points }: Geometry, isCertified: boolean): Recipe 
     return { hidden: [256, 128], axisUnits: 0, learningRate: 0.001, noise: 0, certifyWeight: 0, evenNoise: true };
   const axisUnits = 2 * points.width;
   return {
-    hidden: [axisUnits + 256, 64],
+    hidden: [axisUnits + 256, 128],
     axisUnits,
-    learningRate: 0.003,
-    noise: 0.7,
+    learningRate: 0.0015,
+    noise: 1,
     certifyWeight: 0.02,
     evenNoise: false,
   };
@@ -60,7 +60,7 @@ function pgdSettings(plan: Plan, rowsInEpoch: number): Partial<Training> {
 }
 
 function stepsOf(epochs: number | undefined, rowsInEpoch: number): number {
-  const steps = Math.ceil(((epochs ?? usualEpochs) * rowsInEpoch) / batchSize);
+  const steps = (epochs ?? usualEpochs) * Math.ceil(rowsInEpoch / batchSize);
   return epochs === undefined ? Math.min(Math.max(steps, leastSteps), mostUsualSteps) : steps;
 }
 
@@ -112,6 +112,5 @@ export async function trainHead(
     linearBounds: plan.certify === "linear",
     boundWeight: isCertified ? (plan.certifyWeight ?? usual.certifyWeight) : 0,
   };
-  const { network } = await train(bench, training, "training");
-  return network;
+  return train(bench, training, "training");
 }

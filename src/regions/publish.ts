@@ -55,7 +55,13 @@ function contentFiles(
   const verified = regions.filter(({ status }) => status === "verified");
   const label = corpus.classes.indexOf(corpus.classOfLabel.get(corpus.label) as string);
   const probe = { text: embeddings.rows[0].text, vector: Array.from(rowOf(embeddings, 0)) };
-  const regionsFile: RegionsFile = { version: folderVersion, probe, regions: [...regions] };
+  const regionsFile: RegionsFile = {
+    version: folderVersion,
+    classes: [...corpus.classes],
+    class: corpus.classes[label],
+    probe,
+    regions: [...regions],
+  };
   const instances = verified.map(({ id }) => `${fileNames.head},${propertyFile(id)},${plan.timeout}\n`);
   return new Map<string, string | Uint8Array>([
     [fileNames.projection, geometry.projection],

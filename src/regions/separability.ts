@@ -15,7 +15,7 @@ export async function linearSeparability(
   labels: readonly string[],
 ): Promise<RegionSummary["separability"]> {
   const classOf = (label: string): number => labels.indexOf(label);
-  const { network } = await train(bench, {
+  const network = await train(bench, {
     points: trained,
     classes: trained.rows.map((row) => classOf(row.label)),
     hidden: [],

@@ -45,12 +45,6 @@ export interface Training extends Partial<typeof usualSettings> {
   readonly boxes?: readonly Bounds[];
 }
 
-export interface Trained {
-  readonly network: DenseNetwork;
-  /** The training's own bound on the label's margin over all boxes. It is no proof. */
-  readonly leastMargin: number;
-}
-
 /** What every part of a fit works with. */
 export interface Workbench extends Controls {
   readonly core: Core;
@@ -103,7 +97,11 @@ function layersOf(widths: readonly number[], weights: Float32Array, bias: Float3
   });
 }
 
-export async function train(bench: Workbench, training: Training, stage?: RegionProgress["stage"]): Promise<Trained> {
+export async function train(
+  bench: Workbench,
+  training: Training,
+  stage?: RegionProgress["stage"],
+): Promise<DenseNetwork> {
   const widths = [training.points.width, ...training.hidden, training.classOfOutput.length];
   const size = widths.slice(1).reduce((sum, outputs, index) => sum + outputs * widths[index], 0);
   if (size > mostWeights) throw new InputError(`A head of ${size} weights is over the limit of ${mostWeights}`);
@@ -117,17 +115,13 @@ export async function train(bench: Workbench, training: Training, stage?: Region
       ({ done } = trainer.call<{ done: number }>("trainer.advance", { steps }));
       if (stage) bench.onProgress?.({ stage, done, total: training.steps });
     }
-    const { weights, bias, leastMargin } = trainer.call<{
-      weights: Float32Array;
-      bias: Float32Array;
-      leastMargin: number;
-    }>("trainer.result");
+    const { weights, bias } = trainer.call<{ weights: Float32Array; bias: Float32Array }>("trainer.result");
     if (!weights.every(Number.isFinite) || !bias.every(Number.isFinite)) {
       throw new InputError(
         "Training diverged: a weight is no longer finite. Lower the learning rate or the loss weights",
       );
     }
-    return { network: { layers: layersOf(widths, weights, bias), finalActivation: "none" }, leastMargin };
+    return { layers: layersOf(widths, weights, bias), finalActivation: "none" };
   } finally {
     trainer.release();
   }

@@ -77,7 +77,13 @@ export function writeRegionFolder(path: string, text: string): string {
     { text: "c", label: "negative", point: [2.9, 2.1], region: null },
   ];
   const contents = Object.entries({
-    "regions.json": JSON.stringify({ version: 1, probe: { text: "", vector: [] }, regions }),
+    "regions.json": JSON.stringify({
+      version: 1,
+      classes: ["negative", "positive"],
+      class: "positive",
+      probe: { text: "", vector: [] },
+      regions,
+    }),
     "points.json": JSON.stringify({ version: 1, points }),
   });
   const summary = {

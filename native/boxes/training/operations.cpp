@@ -107,7 +107,7 @@ const Operation result("trainer.result", [](Core& core, const Record& arguments)
   std::vector<float> weights;
   std::vector<float> bias;
   trainer->exportLayers(weights, bias);
-  return Record().set("weights", weights).set("bias", bias).setNumber("leastMargin", trainer->leastMargin());
+  return Record().set("weights", weights).set("bias", bias);
 });
 
 // For checking gradients: the next batch's loss with `shift` added to one parameter, and its derivative there.

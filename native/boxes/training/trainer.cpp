@@ -169,19 +169,6 @@ void Trainer::step() {
   ++stepsDone;
 }
 
-float Trainer::leastMargin() const {
-  float least = INFINITY;
-  for (int turn = 0; turn * mostBoxesInStep < boxes.count(); ++turn) {
-    const Table margins = MarginBounds(network, turnOf(boxes, turn, 1), settings.bounds).margins;
-    for (int box = 0; box < margins.rows; ++box) {
-      for (int rival = 0; rival < margins.columns; ++rival) {
-        if (rival != boxes.label) least = std::min(least, margins[box][rival]);
-      }
-    }
-  }
-  return least;
-}
-
 void Trainer::exportLayers(std::vector<float>& weights, std::vector<float>& bias) const {
   for (const Layer& layer : network.layers) {
     const bool isFirst = &layer == &network.layers[0];

@@ -20,6 +20,7 @@ struct Settings {
   // It falls linearly to zero.
   float learningRate;
   float weightDecay;
+  // Otherwise half of the examples stay clean, and the rest get up to twice the noise.
   bool evenNoise;
   // Random points from inside the boxes, and as many from outside, join the examples in each epoch.
   int augmented;
@@ -44,8 +45,6 @@ class Trainer : public Resource {
   double addGradients();
   void step();
 
-  // The least bound on the label's margin over all boxes.
-  float leastMargin() const;
   // The network's layers on the points as they were given: each one's [outputs][inputs], and its biases.
   void exportLayers(std::vector<float>& weights, std::vector<float>& bias) const;
 

@@ -2,6 +2,7 @@
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { z } from "zod";
 import { InputError, messageOf } from "../../errors.js";
 import { fileError } from "../../io/text-file.js";
@@ -19,7 +20,7 @@ import {
   summarySchema,
 } from "./format.js";
 
-export interface RegionFolder extends Omit<RegionsFile, "version"> {
+export interface RegionFolder extends Pick<RegionsFile, "probe" | "regions"> {
   readonly path: string;
   readonly summary: RegionSummary;
 }
@@ -87,8 +88,10 @@ function readSummary(path: string): RegionSummary {
 export function readRegionFolder(path: string): RegionFolder {
   const summary = readSummary(path);
   const content = readUnchanged({ path, summary }, fileNames.regions);
-  const { probe, regions } = parse(path, fileNames.regions, content, regionsFileSchema);
-  if (!summary.classes.includes(summary.class)) throw damaged(path, `${fileNames.summary} lacks the regions' class`);
+  const { probe, regions, ...named } = parse(path, fileNames.regions, content, regionsFileSchema);
+  if (!isDeepStrictEqual([summary.classes, summary.class], [named.classes, named.class])) {
+    throw damaged(path, `${fileNames.summary} and ${fileNames.regions} name different classes`);
+  }
   if (regions.some(({ lower, upper }) => lower.length !== summary.axes || upper.length !== summary.axes)) {
     throw damaged(path, `${fileNames.regions} has a region without ${summary.axes} axes`);
   }

@@ -106,6 +106,9 @@ export type Region = z.output<typeof regionSchema>;
 
 export const regionsFileSchema = z.object({
   version: z.literal(folderVersion),
+  /** As in the summary, which no hash protects. */
+  classes: z.array(z.string()),
+  class: z.string(),
   /** A text and its vector, by which another embedder is told from the folder's. */
   probe: z.object({ text: z.string(), vector: z.array(z.number()) }),
   regions: z.array(regionSchema),
