@@ -15,6 +15,11 @@ constexpr int mostTriesOutside = 16;
 constexpr int mostBoxesInStep = 16;
 // Full boxes would swamp the loss of an untrained network, so they grow over this share of the steps.
 constexpr float rampShare = 0.5f;
+// Once they are whole, the bounds' weight rises while a margin is short, and sinks back slowly when none is.
+constexpr float wantedMargin = 0.5f;
+constexpr float pressureRise = 1.01f;
+constexpr float pressureFall = 0.998f;
+constexpr float mostPressure = 50;
 
 // The boxes of one step, each scaled about its centre. They take turns when there are many.
 BoxSet turnOf(const BoxSet& boxes, int step, float scale) {
@@ -29,6 +34,15 @@ BoxSet turnOf(const BoxSet& boxes, int step, float scale) {
     }
   }
   return turn;
+}
+
+bool isShort(const Table& margins, int label) {
+  for (int box = 0; box < margins.rows; ++box) {
+    for (int rival = 0; rival < margins.columns; ++rival) {
+      if (rival != label && margins[box][rival] < wantedMargin) return true;
+    }
+  }
+  return false;
 }
 
 void negate(Table& table) {
@@ -135,7 +149,11 @@ void Trainer::addBoundLoss(double& loss) {
   Table worstLogits = bounds.margins;
   negate(worstLogits);
   const std::vector<int32_t> labels(worstLogits.rows, boxes.label);
-  Table gradient = crossEntropy(worstLogits, labels, settings.classOfOutput, settings.boundWeight, loss);
+  Table gradient = crossEntropy(worstLogits, labels, settings.classOfOutput, settings.boundWeight * pressure, loss);
+  if (growth == 1) {
+    const float change = isShort(bounds.margins, boxes.label) ? pressureRise : pressureFall;
+    pressure = std::clamp(pressure * change, 1.0f, mostPressure);
+  }
   negate(gradient);
   bounds.addGradients(network, gradient);
   if (network.axisUnits == 0) return;

@@ -69,6 +69,8 @@ class Trainer : public Resource {
   // Training sees (point - centre) * scale.
   std::vector<double> centre;
   double scale = 1;
+  // Multiplies the bounds' weight.
+  float pressure = 1;
   // An epoch's order. Indices past the examples stand for augmented points.
   std::vector<int> order;
   size_t position = 0;
