@@ -14,6 +14,11 @@ constexpr double smallestSeconds = 2e-3;
 // Starting the driver and running the self-tests, once a process.
 constexpr double startSeconds = 1;
 
+// So many of a GPU's multiprocessors do more arithmetic than a fast core.
+constexpr int multiprocessorsPerCore = 3;
+
+std::atomic<int> tenants{0};
+
 Device* usableGpu() {
   try {
     return &gpu();
@@ -29,6 +34,14 @@ const Operation choose("cuda.choose", [](Core&, const Record& arguments) {
 
 }  // namespace
 
+GpuTenant::GpuTenant() {
+  ++tenants;
+}
+
+GpuTenant::~GpuTenant() {
+  --tenants;
+}
+
 DeviceChoice::DeviceChoice(const Record& arguments)
     : enumerates(arguments.has("enumerates") && arguments.flag("enumerates")),
       automatic(arguments.has("device") && arguments.text("device") == "auto"),
@@ -43,7 +56,8 @@ Device* DeviceChoice::forWork(double cpuSeconds) const {
   if ((offered += static_cast<int64_t>(std::min(cpuSeconds / smallestSeconds, startUnits))) < startUnits)
     return nullptr;
   static Device* const started = usableGpu();
-  return started;
+  // A thread gains only while its share of the GPU is worth more than its own core.
+  return started != nullptr && tenants < started->info().multiprocessors / multiprocessorsPerCore ? started : nullptr;
 }
 
 }  // namespace textcert::cuda

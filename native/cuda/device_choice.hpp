@@ -5,6 +5,13 @@
 
 namespace textcert::cuda {
 
+// Counts the sweeps that share the GPU, for as long as it lives.
+struct GpuTenant {
+  GpuTenant();
+  GpuTenant(const GpuTenant&) = delete;
+  ~GpuTenant();
+};
+
 class DeviceChoice {
  public:
   // Reads `device`, as deviceFrom does. "auto" stands for a GPU, if there is one, wherever it saves time.

@@ -1,6 +1,7 @@
 // Enumerates a level on a device. Only a range of ranks goes there, and only a summary and the suspects come back.
 #pragma once
 
+#include "cuda/device_choice.hpp"
 #include "cuda/launch.hpp"
 #include "radius/enumerating_sweep.hpp"
 #include "radius/margin_parts.hpp"
@@ -60,6 +61,7 @@ class GpuSweep : public EnumeratingSweep {
   Batch scoreRows(uint64_t first, int rows);
   void compareWithCpu(uint64_t position, float margin);
 
+  GpuTenant tenant;
   std::vector<float> offsets;
   RankRange range;
   MarginParts shape;

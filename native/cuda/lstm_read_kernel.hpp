@@ -5,14 +5,6 @@
 #include "cuda/lstm_plan_kernel.hpp"
 #include "cuda/scalar.hpp"
 
-#ifndef TEXTCERT_LSTM_ROWS
-#define TEXTCERT_LSTM_ROWS 16
-#define TEXTCERT_LSTM_THREADS 384
-#endif
-#ifndef TEXTCERT_LSTM_UNROLL_BY
-#define TEXTCERT_LSTM_UNROLL_BY 4
-#endif
-constexpr int TEXTCERT_LSTM_UNROLL = TEXTCERT_LSTM_UNROLL_BY;
 namespace textcert::cuda {
 
 namespace scalar {
@@ -184,7 +176,7 @@ struct ReadLstm : LstmPass {
     const int stride = unitQuads();
     Quad nextWeights = *weights;
 #if defined(__CUDA_ARCH__)
-#pragma unroll TEXTCERT_LSTM_UNROLL
+#pragma unroll 4
 #endif
     for (int unit = 0; unit < units; ++unit, states += stride) {
       // The weights have one spare row, so that each load can be a turn ahead of its use.
@@ -230,7 +222,7 @@ struct ReadLstm : LstmPass {
 };
 
 // The registers of a multiprocessor hold either many rows for each thread or many threads.
-using ReadNarrowLstm = ReadLstm<TEXTCERT_LSTM_ROWS, TEXTCERT_LSTM_THREADS>;
+using ReadNarrowLstm = ReadLstm<16, 384>;
 using ReadWideLstm = ReadLstm<4, 1024>;
 
 }  // namespace textcert::cuda
