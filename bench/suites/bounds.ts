@@ -1,4 +1,4 @@
-// Interval and linear bounds for many boxes, against auto_LiRPA on the same cores.
+// Interval and linear bounds for many boxes, against auto_LiRPA on the same cores: all that the process may use.
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { availableParallelism, tmpdir } from "node:os";
@@ -22,7 +22,7 @@ interface Job {
 const jobs: Job[] = [
   { name: "intervals", options: { method: "intervals" }, peerMethod: "IBP", boxes: 10_000, radii: [0.01] },
   { name: "linear", options: {}, peerMethod: "CROWN", boxes: 10_000, radii: [0.002, 0.01, 0.05] },
-  { name: "20 slope steps", options: { iterations: 20 }, peerMethod: "CROWN-Optimized", boxes: 64, radii: [0.01] },
+  { name: "20 slope steps", options: { iterations: 20 }, peerMethod: "CROWN-Optimized", boxes: 32, radii: [0.01] },
 ];
 
 function boxesOf(count: number, radius: number): FlatBoxes {
@@ -62,20 +62,24 @@ async function compare(job: Job, radius: number, threads: number, { quick, recor
   const [seconds, { lower, upper }] = await runOwn(boxes, { ...job.options, backend: "native", threads });
   const speed = `auto_LiRPA ${peer.seconds.toPrecision(3)} s: ${(peer.seconds / seconds).toFixed(1)}x`;
   record({ what, through: "library", backend: "native", value: seconds, unit: "s", peer: speed, target: "2x" });
-  if (threads > 1) return;
   const ratios = peer.widths.map((width, at) => (upper[at] - lower[at]) / width);
   const tightness = [mean(ratios), quantile(ratios, 1)].map((ratio) => ratio.toFixed(4)).join(", ");
   record({ what: "width over auto_LiRPA's: mean, largest", value: tightness, target: "1 but for the allowance" });
   if (radius !== 0.01) return;
-  const [wasmSeconds] = await runOwn(boxes, { ...job.options, backend: "wasm", threads });
-  record({ what, through: "library", backend: "wasm", value: wasmSeconds, unit: "s" });
+  const fewer = Math.ceil(count / 10);
+  const [wasmSeconds] = await runOwn(boxesOf(fewer, radius), { ...job.options, backend: "wasm", threads: 1 });
+  record({
+    what: `${job.name}, ${fewer} boxes, 1 thread`,
+    through: "library",
+    backend: "wasm",
+    value: wasmSeconds,
+    unit: "s",
+  });
 }
 
 const suite: Suite = async (context) => {
-  for (const threads of new Set([1, availableParallelism()])) {
-    for (const job of jobs) {
-      for (const radius of threads === 1 ? job.radii : [0.01]) await compare(job, radius, threads, context);
-    }
+  for (const job of jobs) {
+    for (const radius of job.radii) await compare(job, radius, availableParallelism(), context);
   }
   const [seconds] = await runOwn(boxesOf(1, 0.01), { backend: "native" });
   context.record({ what: "linear, 1 box", through: "library", backend: "native", value: 1000 * seconds, unit: "ms" });

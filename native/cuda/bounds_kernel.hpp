@@ -11,13 +11,6 @@
 #include <cuda_pipeline_primitives.h>
 #endif
 
-#ifndef TILE_ROWS
-#define TILE_ROWS 64
-#define THREAD_QUADS 2
-#define TILE_DEPTH 16
-#define BLOCKS 1
-#endif
-
 namespace textcert::boxes {
 
 // Four floats that move as one.
@@ -56,16 +49,16 @@ TEXTCERT_HOST_DEVICE inline void addProduct(float& sum, float left, float right)
 // another.
 template <class Step>
 struct StepKernel {
-  static constexpr int tileRows = TILE_ROWS;
-  static constexpr int stageDepth = TILE_DEPTH;
+  static constexpr int tileRows = 64;
+  static constexpr int stageDepth = 16;
   // A thread multiplies 8 neighbouring rows by quads of columns that lie `lanes` quads apart.
   static constexpr int threadRows = 8;
-  static constexpr int threadQuads = THREAD_QUADS;
+  static constexpr int threadQuads = 2;
   static constexpr int lanes = 16;
   static constexpr int tileQuads = lanes * threadQuads;
   static constexpr int tileColumns = tileQuads * Quad::size;
   static constexpr int threads = tileRows / threadRows * lanes;
-  static constexpr int mostThreads = BLOCKS * threads;
+  static constexpr int mostThreads = threads;
   // When a stage is filled, this many neighbouring threads share a row.
   static constexpr int fillLanes = 8;
   static constexpr int fillRowStride = threads / fillLanes;

@@ -10,6 +10,12 @@ const mostWidth = 2 ** 16;
 export const inputCount = (network: DenseNetwork): number => network.layers[0].inputs;
 export const outputCount = (network: DenseNetwork): number => network.layers[network.layers.length - 1].outputs;
 
+/** Several times quicker than `every`, which would be much of a small call's time. */
+function allFinite(values: Float64Array): boolean {
+  for (let index = 0; index < values.length; index++) if (!Number.isFinite(values[index])) return false;
+  return true;
+}
+
 function faultOf({ inputs, outputs, weights, bias }: DenseLayer, previous?: DenseLayer): string | undefined {
   if (![inputs, outputs].every((width) => Number.isInteger(width) && width >= 1 && width <= mostWidth)) {
     return `has ${inputs} inputs and ${outputs} outputs, but each must be from 1 to ${mostWidth}`;
@@ -17,8 +23,8 @@ function faultOf({ inputs, outputs, weights, bias }: DenseLayer, previous?: Dens
   if (previous && previous.outputs !== inputs) return `takes ${inputs} inputs, but is given ${previous.outputs}`;
   if (weights.length !== inputs * outputs) return `has ${weights.length} weights, not ${outputs} x ${inputs}`;
   if (bias.length !== outputs) return `has ${bias.length} biases, not ${outputs}`;
-  if (!weights.every(Number.isFinite)) return "has a non-finite weight";
-  if (!bias.every(Number.isFinite)) return "has a non-finite bias";
+  if (!allFinite(weights)) return "has a non-finite weight";
+  if (!allFinite(bias)) return "has a non-finite bias";
   return undefined;
 }
 
