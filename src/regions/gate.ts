@@ -1,6 +1,6 @@
 // Measures a region folder on fresh labelled rows, and holds the figures against limits.
 import { InputError } from "../errors.js";
-import type { RegionFolder } from "../models/regions/folder.js";
+import type { RegionFolder } from "../models/regions/format.js";
 import { openPipeline } from "../models/regions/pipeline.js";
 import type { Bounds } from "../models/regions/points.js";
 import { type Labelled, listed, nameOf, readLabelled, Spellings } from "./labelled.js";

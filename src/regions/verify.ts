@@ -3,15 +3,14 @@ import { parse } from "csv-parse/sync";
 import type { Box } from "../boxes/query.js";
 import { parseOptions } from "../engine/options.js";
 import { InputError, messageOf } from "../errors.js";
+import { damaged, hashOf, readFolderFile, readRegionFolder, readUnchanged } from "../models/regions/folder.js";
 import {
-  damaged,
-  hashOf,
+  fileNames,
+  propertyFile,
+  type Region,
   type RegionFolder,
-  readFolderFile,
-  readRegionFolder,
-  readUnchanged,
-} from "../models/regions/folder.js";
-import { fileNames, propertyFile, type Region, type RegionSummary } from "../models/regions/format.js";
+  type RegionSummary,
+} from "../models/regions/format.js";
 import { parseVnnlib } from "../vnnlib/read.js";
 import { type FreshMeasurement, measureFresh, missedLimits, readFreshRows } from "./gate.js";
 import { type VerifyRegionsOptions, verifyOptionsSchema } from "./options.js";

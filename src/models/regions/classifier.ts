@@ -11,8 +11,8 @@ import type { ModelOptions } from "../options.js";
 import { runtimeName } from "../runtime.js";
 import { TokenClassifier } from "../token-classifier.js";
 import { filesOfSet } from "../weights.js";
-import { hashOf, type RegionFolder, readRegionFolder } from "./folder.js";
-import { fileNames } from "./format.js";
+import { hashOf, readRegionFolder } from "./folder.js";
+import { fileNames, type RegionFolder } from "./format.js";
 import { openPipeline, type PipelineOptions } from "./pipeline.js";
 
 /** Only batch sizes depend on this: about twelve layers, each of twelve square matrices. */

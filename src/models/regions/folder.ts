@@ -13,17 +13,12 @@ import {
   folderFormat,
   folderVersion,
   pointsFileSchema,
+  type RegionFolder,
   type RegionSummary,
-  type RegionsFile,
   regionsFileSchema,
   type SamplePoint,
   summarySchema,
 } from "./format.js";
-
-export interface RegionFolder extends Pick<RegionsFile, "probe" | "regions"> {
-  readonly path: string;
-  readonly summary: RegionSummary;
-}
 
 const stampSchema = z.object({ format: z.literal(folderFormat), version: z.number() });
 

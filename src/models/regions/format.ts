@@ -123,3 +123,8 @@ export const pointsFileSchema = z.object({
   ),
 });
 export type SamplePoint = z.output<typeof pointsFileSchema>["points"][number];
+
+export interface RegionFolder extends Pick<RegionsFile, "probe" | "regions"> {
+  readonly path: string;
+  readonly summary: RegionSummary;
+}

@@ -2,8 +2,8 @@
 import { InputError } from "../../errors.js";
 import { type Embedder, type Embeddings, type OpenEmbedderOptions, openEmbedder } from "../embedding/embedder.js";
 import type { EmbedderSource } from "../embedding/options.js";
-import { damaged, type RegionFolder, readUnchanged } from "./folder.js";
-import { fileNames } from "./format.js";
+import { damaged, readUnchanged } from "./folder.js";
+import { fileNames, type RegionFolder } from "./format.js";
 import type { Points } from "./points.js";
 import { openStage, type Stage } from "./stage.js";
 
