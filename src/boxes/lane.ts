@@ -6,7 +6,7 @@ import { deviceFor } from "../engine/gpu.js";
 import { isRaised } from "../engine/stop.js";
 import type { Task } from "../engine/task.js";
 import { clock, type Part } from "./parts.js";
-import { Screen } from "./screen.js";
+import { effortsFor, Screen } from "./screen.js";
 import { type Ending, Search, type SearchSettings, undecidedBy } from "./search.js";
 import { type Subject, type SubjectData, withSubject } from "./subject.js";
 
@@ -108,12 +108,15 @@ class Lane {
     const part = this.waiting.pop() as Part;
     const { methods } = this.settings;
     const interruption = this.interruption(part);
-    if (interruption) this.report(part, interruption);
-    else if (!part.screened) this.screenFrom(part);
-    else if (!methods.includes("attack") && !methods.includes("branch-and-bound"))
+    if (interruption) {
+      this.report(part, interruption);
+    } else if (!part.screened) {
+      this.screenFrom(part);
+    } else if (methods.includes("attack") || methods.includes("branch-and-bound")) {
+      this.live.push(new Search(this.core, this.subject, { started: clock(), ...part }, this.settings));
+    } else {
       this.report(part, undecidedBy(methods));
-    else
-      this.live.push(new Search(this.core, this.subject, { ...part, started: part.started ?? clock() }, this.settings));
+    }
   }
 
   /** Bounds `first` and those after it that share its goals. What stays open waits again. */
@@ -123,7 +126,7 @@ class Lane {
     if (this.screen?.goals !== goals || this.screen.device !== device) {
       this.screen?.release();
       const { loaded } = this.subject.inCore(this.core, this.settings.arithmetic);
-      this.screen = new Screen(loaded, goals, this.settings.methods, device);
+      this.screen = new Screen(loaded, goals, effortsFor(this.subject.network, this.settings.methods), device);
     }
     const batch = [first];
     const size = Math.min(mostPerBatch, weightsPerBatch / this.subject.weightCount) * (device ? gpuBatchFactor : 1);
@@ -132,13 +135,10 @@ class Lane {
     const results = this.screen.run(batch);
     this.secondsEach = (clock() - before) / batch.length;
     const backend = device && "cuda";
+    const started = clock() - this.secondsEach;
     for (const { part, goals: open, method } of results.toReversed()) {
       if (open.length > 0) this.waiting.push({ ...part, screened: true, property: { goals: open, cases } });
-      else
-        this.report(
-          { ...part, started: part.started ?? clock() - this.secondsEach },
-          { result: "unsat", method, backend },
-        );
+      else this.report({ started, ...part }, { result: "unsat", method, backend });
     }
   }
 

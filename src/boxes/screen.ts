@@ -1,5 +1,6 @@
 // The cheap methods: interval and linear bounds, on a batch of boxes that share a property.
 import type { Resource } from "../engine/core.js";
+import type { DenseNetwork } from "../models/networks.js";
 import type { Conjunction } from "./activation.js";
 import { type Part, stackedRows } from "./parts.js";
 import type { BoxMethod } from "./result.js";
@@ -10,6 +11,21 @@ const efforts: readonly Effort[] = [
   { method: "linear" },
   { method: "linear", iterations: 10 },
 ];
+/** A box's bounds cannot pause for the deadline, so slopes are optimised only within this many multiply-adds. */
+const mostOptimisingWork = 2 ** 35;
+
+/** The bounds to try, in order. */
+export function effortsFor({ layers }: DenseNetwork, methods: readonly BoxMethod[]): Effort[] {
+  let weights = 0;
+  let work = 0;
+  for (const layer of layers) {
+    // Each neuron's two bounds are substituted back through the layers before it.
+    work += 2 * layer.outputs * weights;
+    weights += layer.weights.length;
+  }
+  const isQuick = ({ iterations = 0 }: Effort): boolean => 2 * iterations * work <= mostOptimisingWork;
+  return efforts.filter((effort) => methods.includes(effort.method) && isQuick(effort));
+}
 
 export interface Screened {
   readonly part: Part;
@@ -37,7 +53,7 @@ export class Screen {
   constructor(
     loaded: Resource,
     readonly goals: readonly Conjunction[],
-    private readonly methods: readonly BoxMethod[],
+    private readonly efforts: readonly Effort[],
     readonly device?: "gpu",
   ) {
     let rows = 0;
@@ -46,14 +62,14 @@ export class Screen {
       rows += goal.length;
     }
     const constraints = goals.flat();
-    if (rows > 0 && efforts.some(({ method }) => methods.includes(method))) {
+    if (rows > 0 && efforts.length > 0) {
       this.rowBounds = new RowBounds(loaded, stackedRows(constraints, constraints[0].coefficients.length), device);
     }
   }
 
   run(parts: readonly Part[]): Screened[] {
     const results = parts.map((part): Screened => ({ part, goals: this.goals }));
-    for (const effort of efforts.filter(({ method }) => this.methods.includes(method))) {
+    for (const effort of this.efforts) {
       const open = results.filter(({ goals }) => goals.length > 0);
       if (open.length > 0 && this.rowBounds) this.apply(this.rowBounds, effort, open);
     }

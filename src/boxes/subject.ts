@@ -102,28 +102,46 @@ async function evict(): Promise<void> {
   }
 }
 
-function keyOf(source: NetworkSource): string {
-  const hash = createHash("sha256");
-  if (typeof source === "string" || source instanceof Uint8Array) {
-    const { bytes, externalFiles } = readOnnx(source);
-    hash.update(bytes);
-    for (const file of externalFiles.values()) hash.update(readFileSync(file));
-  } else {
-    if (!Array.isArray(source?.layers)) throw new InputError("The network must be an ONNX file's path or its bytes.");
-    hash.update(JSON.stringify([source.finalActivation, source.layers.map((l) => [l.inputs, l.outputs, l.relu])]));
-    for (const { weights, bias } of source.layers) hash.update(weights).update(bias);
-  }
-  return hash.digest("base64");
+interface Identified {
+  readonly key: string;
+  open(): Promise<Subject>;
 }
 
-async function open(key: string, source: NetworkSource): Promise<Subject> {
-  if (typeof source !== "string" && !(source instanceof Uint8Array)) {
-    checkNetwork(source);
-    return new Subject({ key, network: structuredClone(source) });
-  }
-  const graph = typeof source === "string" ? source : Uint8Array.from(source);
-  const imported = await importDense(graph);
-  return new Subject({ key, network: imported.network, graph }, Promise.resolve(imported));
+function identifyGraph(source: string | Uint8Array): Identified {
+  const { bytes, externalFiles } = readOnnx(source);
+  const hash = createHash("sha256").update(bytes);
+  for (const file of externalFiles.values()) hash.update(file).update(readFileSync(file));
+  const key = hash.digest("base64");
+  return {
+    key,
+    async open() {
+      // Workers get the bytes where they can: the file may be gone by the time that this copy is used again.
+      const graph = externalFiles.size > 0 ? source : Uint8Array.from(bytes);
+      const imported = await importDense(source);
+      return new Subject({ key, network: imported.network, graph }, Promise.resolve(imported));
+    },
+  };
+}
+
+function identifyWeights(network: DenseNetwork): Identified {
+  if (!Array.isArray(network?.layers)) throw new InputError("The network must be an ONNX file's path or its bytes.");
+  const shapes = network.layers.map(({ inputs, outputs, relu }) => [inputs, outputs, relu]);
+  const hash = createHash("sha256").update(JSON.stringify([network.finalActivation, shapes]));
+  for (const { weights, bias } of network.layers) hash.update(weights).update(bias);
+  const key = hash.digest("base64");
+  return {
+    key,
+    async open() {
+      checkNetwork(network);
+      return new Subject({ key, network: structuredClone(network) });
+    },
+  };
+}
+
+function identify(source: NetworkSource | SubjectData): Identified {
+  if (typeof source === "string" || source instanceof Uint8Array) return identifyGraph(source);
+  if (source instanceof Object && "key" in source) return { key: source.key, open: async () => new Subject(source) };
+  return identifyWeights(source);
 }
 
 /** Runs `work` with the network open. It stays open afterwards, for the next call. */
@@ -131,9 +149,8 @@ export async function withSubject<Result>(
   source: NetworkSource | SubjectData,
   work: (subject: Subject) => Promise<Result>,
 ): Promise<Result> {
-  const isData = source instanceof Object && "key" in source;
-  const key = isData ? source.key : keyOf(source);
-  const opened = kept.get(key) ?? (isData ? new Subject(source) : await open(key, source));
+  const { key, open } = identify(source);
+  const opened = kept.get(key) ?? (await open());
   // Another call may have opened the same network meanwhile.
   const subject = kept.get(key) ?? opened;
   kept.delete(key);

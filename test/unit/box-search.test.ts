@@ -1,8 +1,11 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { loadNetwork } from "../../src/boxes/network.js";
 import type { BoxOptions } from "../../src/boxes/options.js";
 import type { Arithmetic, Query } from "../../src/boxes/query.js";
 import { verifyBox, verifyQuery } from "../../src/boxes/verify.js";
+import { loadCore } from "../../src/engine/backend.js";
+import { type Core, Resource } from "../../src/engine/core.js";
 import type { DenseNetwork } from "../../src/models/networks.js";
 import { exactly, layerOf, networkOf, randomNetwork, runExactly, runInFloat32, uniform } from "../support/bounds.js";
 import { backends, kernelBuilds } from "../support/cores.js";
@@ -37,7 +40,7 @@ function widened({ layers: [first, ...rest] }: DenseNetwork, copies: number): De
 
 const shapes = fc.record({
   seed: fc.nat(1e6),
-  hidden: fc.constantFrom([], [1], [14], [7, 7], [5, 4, 4], [3, 3, 3, 3]),
+  hidden: fc.constantFrom([], [1], [14], [30], [7, 7], [5, 4, 4], [3, 3, 3, 3]),
   outputs: fc.constantFrom(1, 2),
   copies: fc.constantFrom(1, 8),
   scales: fc.constantFrom([], [], [2 ** 60, 2 ** -60], [2 ** -70], [2 ** 40, 2 ** 40], [2 ** -40, 2 ** 70]),
@@ -62,6 +65,50 @@ function instanceOf({ seed, hidden, outputs, copies, scales, flat }) {
   const query = (bound: number, arithmetic?: Arithmetic) =>
     atMost(network, spread(lower), spread(upper), bound, arithmetic);
   return { network, minimum, least: approximately(minimum), size, query };
+}
+
+/** One hidden layer whose neurons all lower the output. It is concave, so its minimum is at a corner. */
+function concaveInstance(seed: number, scales: number[]) {
+  const inputs = 9;
+  const [hidden, head] = randomNetwork([inputs, 40, 1], uniform(seed), { scales }).layers;
+  const weights = head.weights.map((weight) => -Math.abs(weight));
+  const outputAt = (corner: number) =>
+    weights.reduce((sum, weight, neuron) => {
+      const row = hidden.weights.subarray(neuron * inputs, (neuron + 1) * inputs);
+      const z = row.reduce((total, entry, input) => total + ((corner >> input) & 1 ? entry : -entry), 0);
+      return sum + weight * Math.max(0, z + hidden.bias[neuron]);
+    }, 0);
+  const least = Math.min(...Array.from({ length: 2 ** inputs }, (_, corner) => outputAt(corner)));
+  const network = networkOf(hidden, { ...head, weights, bias: new Float64Array(1) });
+  return { network, lower: Array(inputs).fill(-1), upper: Array(inputs).fill(1), least };
+}
+
+/** Searches in the shortest steps, and after each hands what it can to a new search. */
+function searchInShards(core: Core, network: DenseNetwork, { cases: [{ lower, upper, constraints }] }: Query) {
+  const loaded = loadNetwork(core, network, "real");
+  const prepared = new Resource(core, "boxSearch.prepare", { network: loaded.handle });
+  const problem = {
+    prepared: prepared.handle,
+    lower: Float64Array.from(lower),
+    upper: Float64Array.from(upper),
+    weights: Float64Array.from(constraints.flatMap(({ coefficients }) => Array.from(coefficients))),
+    offsets: Float64Array.from(constraints, ({ bound }) => -bound),
+    goalEnds: Int32Array.of(constraints.length),
+  };
+  const shards = [{}];
+  let violated = false;
+  for (const shard of shards) {
+    const search = new Resource(core, "boxSearch", { ...problem, ...shard, attack: false, branch: true, seed: 0 });
+    for (let step = { event: "progress" }; step.event !== "end" && !violated; ) {
+      step = search.call("boxSearch.step", { work: 1 });
+      violated = step.certain === 1;
+      if (step.event === "end") expect(step.obstacle).toBe("none");
+      const gift = search.call("boxSearch.donate");
+      if (gift.shardGoals) shards.push(gift);
+    }
+    search.release();
+  }
+  return { violated, shards: shards.length, problem };
 }
 
 function expectWitness(network: DenseNetwork, { cases: [given], arithmetic }: Query, { witness, outputs }) {
@@ -92,6 +139,18 @@ describe.each(kernelBuilds)("branch and bound on $name", ({ open }) => {
       }
     });
     await fc.assert(property, { seed: 1, numRuns: runs, endOnFailure: true });
+  });
+
+  test("decides either side of the worst corner, where parabolas bound many concave neurons", async () => {
+    const { backend } = open();
+    const scales = fc.constantFrom([], [2 ** 50, 2 ** 30], [2 ** -60]);
+    const property = fc.asyncProperty(fc.nat(1e6), scales, async (seed, scales) => {
+      const { network, lower, upper, least } = concaveInstance(seed, scales);
+      const ask = (share: number) => atMost(network, lower, upper, least + share * Math.abs(least));
+      expect(await verifyQuery(network, ask(-1e-9), { ...onlyBranching, backend })).toMatchObject({ result: "unsat" });
+      expect(await verifyQuery(network, ask(1e-6), { ...onlyBranching, backend })).toMatchObject({ result: "sat" });
+    });
+    await fc.assert(property, { seed: 3, numRuns: runs / 2, endOnFailure: true });
   });
 });
 
@@ -149,6 +208,47 @@ describe.each(backends)("on %s", (backend) => {
     expect(found).toMatchObject({ status: "falsified", method: "branch-and-bound" });
     expect(found.witness.map(Math.sign)).toEqual(corner);
     expect(await verifyBox(planted(3), box, 0, options)).toMatchObject({ status: "verified" });
+  });
+
+  test("shards cover the whole box between them", async () => {
+    const core = loadCore(backend);
+    const instances = [1, 2, 3].flatMap((seed) => {
+      const { network, lower, upper, least } = concaveInstance(seed, []);
+      const concave = { network, least, size: -least, query: (bound: number) => atMost(network, lower, upper, bound) };
+      const shape = { seed, hidden: [8, 8], outputs: 1 + (seed % 2), scales: [], flat: false };
+      return [concave, instanceOf({ ...shape, copies: 1 }), instanceOf({ ...shape, copies: 8 })];
+    });
+    const shardCounts = instances.map(({ network, least, size, query }) => {
+      expect(searchInShards(core, network, query(least + 2 ** -22 * size)).violated).toBe(true);
+      const { violated, shards } = searchInShards(core, network, query(least - 2 ** -30 * size));
+      expect(violated).toBe(false);
+      return shards;
+    });
+    expect(shardCounts.filter((count) => count > 1).length).toBeGreaterThan(instances.length / 2);
+  });
+
+  test("the core refuses a search that does not fit its network", () => {
+    const core = loadCore(backend);
+    const network = networkOf(layerOf([[1]], [0], true));
+    const { problem } = searchInShards(core, network, atMost(network, [0], [1], -1));
+    const shard = { shardLower: problem.lower, shardUpper: problem.upper, shardPhases: Int32Array.of(99) };
+    const start = (change: object) => () =>
+      core.call("boxSearch", { ...problem, attack: true, branch: true, seed: 0, ...change });
+    expect(start({ lower: Float64Array.of(2) })).toThrow("is empty");
+    expect(start({ upper: Float64Array.of(Number.NaN) })).toThrow("must be finite");
+    expect(start({ weights: new Float64Array(2) })).toThrow("'weights' must have 1 elements");
+    expect(start({ goalEnds: Int32Array.of(1, 1) })).toThrow("each need a margin");
+    expect(start({ goalEnds: new Int32Array(0) })).toThrow("needs a goal");
+    expect(start({ ...shard, shardGoals: Int32Array.of(1) })).toThrow("'shardGoals' must hold integers from 0 to 0");
+  });
+
+  test("past the memory limit the answer is unknown, and says so", async () => {
+    const draw = uniform(1);
+    const network = randomNetwork([16, 1500, 1, 1], draw);
+    network.layers[2].weights[0] = -1;
+    const query = atMost(network, Array(16).fill(-1), Array(16).fill(1), -20);
+    const result = await verifyQuery(network, query, { ...onlyBranching, backend });
+    expect(result).toMatchObject({ result: "unknown", reason: expect.stringContaining("memory") });
   });
 
   test("what holds over the reals but fails in float32 is proven only over the reals", async () => {

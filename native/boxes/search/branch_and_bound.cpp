@@ -52,39 +52,46 @@ void BranchAndBound::halve(int input, bool upperFirst) {
   open.push_back(std::move(current));
 }
 
+bool BranchAndBound::fitsSimplex() const {
+  return Encoding::cellsFor(*current.parent, problem.goals[current.shard.goals.back()]) <= mostTableauCells;
+}
+
+bool BranchAndBound::suitsHalving() const {
+  const int inputs = wideInputs(current.shard.box);
+  return current.parent->layers.size() > 1 && current.parent->unstable > fewNeurons * inputs * inputs;
+}
+
 void BranchAndBound::expand(std::shared_ptr<const LocalNetwork> local, Work& work) {
   ++findings.nodes;
   Assessment assessment = assess(problem, *local, current.shard.goals, findings, work);
   if (assessment.goals.empty()) return;
   current.shard.goals = std::move(assessment.goals);
   current.shard.box = std::move(assessment.box);
-  current.parent = local;
-  const Goal goal = problem.goals[current.shard.goals.back()];
-  const int inputs = wideInputs(current.shard.box);
-  const bool fits = Encoding::cellsFor(*local, goal) <= mostTableauCells;
-  const bool halves =
-      assessment.input >= 0 && (!fits || (local->layers.size() > 1 && local->neurons() > fewNeurons * inputs * inputs));
-  if (halves && assessment.blurred && !current.precise) {
-    open.push_back({std::move(current.shard), nullptr, current.depth, true});
-  } else if (halves && !(assessment.blurred && fits)) {
-    halve(assessment.input, assessment.upperFirst);
-  } else if (!fits) {
-    findings.giveUp(Obstacle::tooLarge, 0);
-  } else {
-    if (current.shard.goals.size() > 1) {
-      open.push_back(current);
-      open.back().shard.goals.pop_back();
-      current.shard.goals = {current.shard.goals.back()};
-    }
-    neurons.emplace(std::move(local), goal, current.shard.phases, findings);
-  }
+  current.parent = std::move(local);
+  if (assessment.input < 0 || (fitsSimplex() && !suitsHalving())) return beginNeurons();
+  // Halving does not shrink errors: first try a network that has fewer, and then let the simplex have the last word.
+  if (assessment.blurred && !current.precise) return open.push_back({current.shard, nullptr, current.depth, true});
+  if (assessment.blurred && fitsSimplex()) return beginNeurons();
+  halve(assessment.input, assessment.upperFirst);
+}
+
+// Takes the last of the goals in hand.
+void BranchAndBound::beginNeurons() {
+  if (!fitsSimplex()) return findings.giveUp(Obstacle::tooLarge, 0);
+  neurons.emplace(current.parent, problem.goals[current.shard.goals.back()], current.shard.phases, findings);
+}
+
+Shard BranchAndBound::neuronShard(std::vector<Phase> phases) const {
+  return {current.shard.box, {current.shard.goals.back()}, std::move(phases)};
 }
 
 void BranchAndBound::endNeurons() {
   for (std::vector<Phase>& phases : neurons->blurred) {
-    open.push_back({{current.shard.box, current.shard.goals, std::move(phases)}, nullptr, current.depth, true});
+    open.push_back({neuronShard(std::move(phases)), nullptr, current.depth, true});
   }
   neurons.reset();
+  current.shard.goals.pop_back();
+  if (!current.shard.goals.empty()) beginNeurons();
 }
 
 void BranchAndBound::advance(Work& work, Work limit) {
@@ -113,9 +120,17 @@ std::optional<Shard> BranchAndBound::donate() {
     open.pop_front();
     return shard;
   }
-  auto phases = neurons ? neurons->donate() : std::nullopt;
+  if (!neurons) return std::nullopt;
+  std::vector<int>& goals = current.shard.goals;
+  if (goals.size() > 1) {
+    const auto half = goals.begin() + goals.size() / 2;
+    Shard shard{current.shard.box, {goals.begin(), half}, current.shard.phases};
+    goals.erase(goals.begin(), half);
+    return shard;
+  }
+  auto phases = neurons->donate();
   if (!phases) return std::nullopt;
-  return Shard{current.shard.box, current.shard.goals, std::move(*phases)};
+  return neuronShard(std::move(*phases));
 }
 
 }  // namespace textcert::boxes

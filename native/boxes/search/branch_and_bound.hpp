@@ -27,15 +27,19 @@ class BranchAndBound {
   };
 
   bool splitsInputs(const Node& node) const;
+  bool fitsSimplex() const;
+  bool suitsHalving() const;
   void begin();
   void expand(std::shared_ptr<const LocalNetwork> local, Work& work);
   void halve(int input, bool upperFirst);
+  void beginNeurons();
+  Shard neuronShard(std::vector<Phase> phases) const;
   void endNeurons();
 
   const Problem& problem;
   Findings& findings;
   std::deque<Node> open;
-  // The node in hand is being restricted to, and then searched on its neurons.
+  // The node in hand. While its neurons are searched, its `parent` is its own local network.
   Node current;
   std::optional<Restriction> restriction;
   std::optional<NeuronSearch> neurons;

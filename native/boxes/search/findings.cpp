@@ -92,7 +92,8 @@ void Findings::offer(const double* point) {
 }
 
 void Findings::giveUp(Obstacle why, double margin) {
-  if (obstacle == Obstacle::none) obstacle = why;
+  if (obstacle == Obstacle::none)
+    obstacle = why == Obstacle::allowance && !hasFloatPoints ? Obstacle::noFloatPoint : why;
   if (margin < cutoff) cutoff = margin;
 }
 

@@ -57,6 +57,7 @@ struct LocalNetwork {
   std::vector<LocalLayer> layers;
   LocalLayer margins;
   int columns = 0;
+  int unstable = 0;
   // Of each column; padded with zeros.
   Row magnitudes;
   double rounding = 0;

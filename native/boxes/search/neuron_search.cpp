@@ -1,6 +1,7 @@
 #include "boxes/search/neuron_search.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace textcert::boxes {
 namespace {
@@ -13,9 +14,6 @@ constexpr double noise = 0x1p-44;
 constexpr double worthwhileGain = 0x1p-30;
 // In a neuron's score, a child that gains nothing counts as closing this share of the gap.
 constexpr double leastGain = 0.001;
-// A node is solved again, rather than split, while narrowing removes as much as this many neurons' ranges.
-constexpr double leastProgress = 1;
-constexpr int mostProbes = 20;
 // With no more open neurons than this, the simplex alone is quicker than parabolas.
 constexpr int fewOpen = 10;
 // The parabolas' proof takes time cubic in the inputs, and cannot pause.
@@ -57,11 +55,12 @@ void NeuronSearch::examine(Node& node, Work& work, Work limit) {
   node.simplex->cutoff = findings.cutoff;
   const Simplex::Status status = node.simplex->solve(work, limit);
   if (status == Simplex::Status::paused) return;
-  if (node.rounds++ == 0) ++findings.nodes;
+  const bool isNew = !std::exchange(node.seen, true);
+  findings.nodes += isNew;
   if (status == Simplex::Status::closed) return open.pop_back();
   if (status == Simplex::Status::stalled) return recover(node);
   offerPoint(*node.simplex, work);
-  if (node.rounds == 1 && suitsParabolas(*node.simplex) && settleByParabolas(node, work)) return;
+  if (isNew && suitsParabolas(*node.simplex) && settleByParabolas(node, work)) return;
   settleByProbing(node, work);
 }
 
@@ -115,11 +114,11 @@ bool NeuronSearch::settleByParabolas(Node& node, Work& work) {
 void NeuronSearch::settleByProbing(Node& node, Work& work) {
   Simplex& simplex = *node.simplex;
   probeSplits(simplex, encoding.splits, found, work);
-  const bool again = found.progress > leastProgress && node.rounds < mostProbes;
-  const Probe* chosen = again ? nullptr : choose(simplex);
-  if (!again && !chosen) return leaveUndecided(simplex.objective());
+  const Probe* chosen = choose(simplex);
+  if (!chosen) return leaveUndecided(simplex.objective());
   for (const Narrowing& narrowing : found.narrowings) simplex.restrict(narrowing.variable, narrowing.range);
-  if (chosen && chosen->split->isOpen(simplex)) branch(*chosen->split, chosen->gains[1] < chosen->gains[0]);
+  // If narrowing has fixed that very neuron, the node is solved again.
+  if (chosen->split->isOpen(simplex)) branch(*chosen->split, chosen->gains[1] < chosen->gains[0]);
 }
 
 // Of the neurons that are relaxed at the simplex's point, the one whose children's gains have the largest product.
@@ -140,7 +139,7 @@ const Probe* NeuronSearch::choose(const Simplex& simplex) const {
 
 void NeuronSearch::branch(const Split& split, bool activeFirst) {
   Node& later = open.back();
-  later.rounds = 0;
+  later.seen = false;
   later.rebuilt = false;
   Node first = later;
   first.phases.push_back({split.neuron, activeFirst});

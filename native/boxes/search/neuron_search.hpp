@@ -29,7 +29,7 @@ class NeuronSearch {
     // Absent when it must be built from the program: at the start, after a stall, or to save memory.
     std::optional<Simplex> simplex;
     Moments moments = {};
-    int rounds = 0;
+    bool seen = false;
     bool rebuilt = false;
   };
 

@@ -8,7 +8,7 @@ namespace {
 // Where the columns run out, a step this much longer than needed puts the proven end next to the true one.
 constexpr double overshoot = 64;
 // A side that keeps more of its length than this is not worth a proof.
-constexpr double mostKept = 0.9;
+constexpr double mostKept = 0.75;
 constexpr Work rayOverhead = 2000;
 // Keeps one call short on a large program.
 constexpr Work mostProofWork = 1 << 26;
@@ -68,18 +68,18 @@ Side columnSide(const Simplex& simplex, const Split& split, bool active) {
 }
 
 // The least rise of the objective when the variable is brought down to 0.
-Side walkDown(const Simplex& simplex, int variable) {
+double gainAtZero(const Simplex& simplex, int variable) {
   const double gap = simplex.cutoff - simplex.objective();
   double left = simplex.valueOf(variable);
-  if (!simplex.inRow(variable)) return {std::max(0.0, -simplex.multiplierOf(variable) * left), 1, 0};
+  if (!simplex.inRow(variable)) return std::max(0.0, -simplex.multiplierOf(variable) * left);
   double rise = 0;
   for (Ray ray(simplex, variable, 1); left > 0 && rise <= gap;) {
     const Ray::Breakpoint point = ray.next();
-    if (point.step >= endlessStep) return {2 * gap, 1, 0};
+    if (point.step >= endlessStep) return INFINITY;
     rise += point.step * std::min(left, point.move);
     left -= point.move;
   }
-  return {rise, 1, 0};
+  return rise;
 }
 
 }  // namespace
@@ -87,26 +87,23 @@ Side walkDown(const Simplex& simplex, int variable) {
 void probeSplits(const Simplex& simplex, const std::vector<Split>& splits, Probes& found, Work& work) {
   found.probes.clear();
   found.narrowings.clear();
-  found.progress = 0;
   const Work limit = work + mostProofWork;
   for (const Split& split : splits) {
     if (!split.isOpen(simplex)) continue;
     Probe probe{&split, {}, split.violation(simplex)};
     const Range range = simplex.rangeOf(split.variable);
     for (const bool active : {false, true}) {
+      work += rayOverhead;
       if (!split.isCost()) {
-        if (probe.violation > 0) probe.gains[active] = walkDown(simplex, active ? split.excess : split.variable).gain;
+        if (probe.violation > 0) probe.gains[active] = gainAtZero(simplex, active ? split.excess : split.variable);
         continue;
       }
-      work += rayOverhead;
       const Side side = (simplex.inRow(split.variable) ? walkSide : columnSide)(simplex, split, active);
       probe.gains[active] = side.gain;
       if (side.edge > mostKept * (active ? range.upper : -range.lower) || work > limit) continue;
       work += simplex.cells();
       const Range proven = simplex.provenRange(split.variable, active ? -side.step : side.step);
       found.narrowings.push_back({split.variable, proven});
-      const double kept = proven.upper / range.upper * proven.lower / range.lower;
-      found.progress += proven.lower < 0 && proven.upper > 0 ? 1 - kept : 1;
     }
     found.probes.push_back(probe);
   }

@@ -21,8 +21,6 @@ struct Probes {
   std::vector<Probe> probes;
   // Proven, for the points at or under the cutoff.
   std::vector<Narrowing> narrowings;
-  // The sum of the shares of their ranges that those remove.
-  double progress = 0;
 };
 
 // The simplex is optimal.

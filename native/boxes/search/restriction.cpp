@@ -131,6 +131,7 @@ void Restriction::placeNeuron() {
     substitutes.push_back({firstOutput + rowIndex, form.error, Row(row, row + layer.rows.width())});
   } else if (form.upper > 0) {
     form.relaxation = relax(form.lower, form.upper);
+    local->unstable += form.lower < 0;
     sources.push_back(firstOutput + rowIndex);
     cells += layer.rows.width();
     for (int input = 0; spreads && input < local->inputs(); ++input) {

@@ -65,7 +65,7 @@ struct Substitution {
 // A step at or past this is no breakpoint.
 constexpr double endlessStep = 0x1p1000;
 // A breakpoint carries its column in these low bits, so that the least one says where it is.
-constexpr int columnBits = 16;
+constexpr int columnBits = 17;
 
 // Every width is a padded one.
 struct RowKernels {

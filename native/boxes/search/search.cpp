@@ -1,4 +1,5 @@
 // The operations that drive a search, and how it shares its time between the attack and branch and bound.
+#include <algorithm>
 #include <numeric>
 
 #include "boxes/search/attack.hpp"
@@ -45,7 +46,8 @@ class Search : public Resource {
     bool attacking = false;
     while (attackWork + treeWork < limit && !findings.candidate && !finished()) {
       attacking = attack && (!tree || attack->descents() < firstDescents || attackWork * attackShare < treeWork);
-      attacking ? attack->advance(attackWork, attackWork + 1) : tree->advance(treeWork, treeWork + turn);
+      attacking ? attack->advance(attackWork, attackWork + 1)
+                : tree->advance(treeWork, treeWork + std::min(turn, amount));
     }
     Record record;
     record.setNumber("nodes", findings.nodes);
@@ -55,9 +57,7 @@ class Search : public Resource {
       return record.set("event", std::string("candidate")).setNumber("byAttack", attacking);
     }
     const char* const obstacles[] = {"none", "allowance", "noFloatPoint", "overflow", "tooLarge"};
-    const bool noWitness = findings.obstacle == Obstacle::allowance && !findings.hasFloatPoints;
-    record.set("obstacle",
-               std::string(obstacles[static_cast<int>(noWitness ? Obstacle::noFloatPoint : findings.obstacle)]));
+    record.set("obstacle", std::string(obstacles[static_cast<int>(findings.obstacle)]));
     return record.set("event", std::string(finished() ? "end" : "progress"));
   }
 
