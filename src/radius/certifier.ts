@@ -34,6 +34,9 @@ export interface Assignment {
   readonly shard?: Shard;
 }
 
+/** Without the unchanged text's scores there are no bounds to return, so a slow model gets this long whatever the deadline. */
+const firstScoreMilliseconds = 2000;
+
 type Unsearched = Omit<RadiusResult, keyof RadiusBounds>;
 
 export class Certifier {
@@ -65,7 +68,7 @@ export class Certifier {
     const given = request.label === undefined ? undefined : requireLabel(decision.labels, request.label);
     const input = { text: request.text, pair: request.pair };
     const space = this.synonyms.spaceOf(input);
-    const scores = await deadline.within(scoreAlone(classifier, input));
+    const scores = await deadline.within(scoreAlone(classifier, input), firstScoreMilliseconds);
     if (scores === undefined) throw new Error(`The model did not score the text in time (${deadline.reason}).`);
 
     const predicted = preferredLabel(decision, scores);

@@ -30,9 +30,9 @@ export class Deadline {
   }
 
   /** The result of `work`, or undefined if the time runs out first: a user's function may never answer. */
-  within<Result>(work: Promise<Result>): Promise<Result | undefined> {
+  within<Result>(work: Promise<Result>, graceMilliseconds = pollMilliseconds): Promise<Result | undefined> {
     return new Promise((resolve, reject) => {
-      const poll = setInterval(() => this.reason && settle(resolve, undefined), pollMilliseconds);
+      const poll = setInterval(() => this.reason && settle(resolve, undefined), graceMilliseconds);
       const settle = <Value>(end: (value: Value) => void, value: Value): void => {
         clearInterval(poll);
         end(value);
