@@ -7,7 +7,7 @@ const paperTimeout = 60;
 
 const suite: Suite = async ({ quick, record }) => {
   const common = { ...tableSpace("top20"), threads: 1, maxRadius: 2 };
-  const results = await certifyEach(sampleRows("mr", quick ? 4 : 30), { ...common, model: distilbert, timeout: 8 });
+  const results = await certifyEach(sampleRows("mr", quick ? 4 : 25), { ...common, model: distilbert, timeout: 8 });
   const ours = results.filter(({ status, attackDistance }) => status === "exact" && Number(attackDistance) <= 2);
   const rows = ours.map(({ text }) => ({ text }));
   const paper = await certifyEach(rows, {

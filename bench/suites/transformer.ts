@@ -52,7 +52,7 @@ async function throughput({ quick, record }: SuiteContext): Promise<void> {
 
 async function settled({ quick, record }: SuiteContext): Promise<void> {
   const options = { ...tableSpace("top20"), model: distilbert, threads: 1, timeout: 5 };
-  const results = await certifyEach(sampleRows("mr", quick ? 6 : 60), options);
+  const results = await certifyEach(sampleRows("mr", quick ? 6 : 50), options);
   const correct = results.filter(({ status }) => status !== "misclassified");
   const value = (100 * correct.filter(isSettled).length) / correct.length;
   record({
