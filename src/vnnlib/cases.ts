@@ -10,6 +10,7 @@ import {
   nearestDouble,
   plus,
   type Rational,
+  signOf,
   times,
   zero,
 } from "./rational.js";
@@ -68,7 +69,8 @@ export function exactCase(
 export function outputConstraint({ terms, bound, strict }: OutputInequality, outputs: number): OutputConstraint {
   const coefficients = new Float64Array(outputs);
   for (const { output, coefficient } of terms) coefficients[output] = nearestDouble(coefficient);
-  return { coefficients, bound: nearestDouble(bound), strict };
+  // A tiny bound must not become 0: no probability is at most 0, but some are at most 1e-400.
+  return { coefficients, bound: nearestDouble(bound) || signOf(bound) * Number.MIN_VALUE, strict };
 }
 
 /**

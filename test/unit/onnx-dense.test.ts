@@ -125,6 +125,7 @@ test.each<[string, (number | string)[], Body, RegExp]>([
   ["LeakyRelu", [1, 3], hidden("LeakyRelu"), /operator LeakyRelu/],
   ["a hidden Sigmoid", [1, 3], hidden("Sigmoid"), /Sigmoid, which is supported only at the end/],
   ["a hidden Softmax", [1, 3], hidden("Softmax"), /Softmax, which is supported only at the end/],
+  ["a Softmax of one logit", [1, 1], (x, graph) => graph.node("Softmax", [x]), /Softmax is over one output/],
   [
     "a skip connection",
     [1, 3],

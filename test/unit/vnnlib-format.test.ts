@@ -61,6 +61,11 @@ describe("numbers", () => {
     expect([...lower, ...upper]).toEqual([Math.fround(0.1), Math.fround(0.1)]);
   });
 
+  test("keep their sign in an output's bound, however small", () => {
+    const boundOf = (literal) => casesOf(`${boxed}(assert (<= Y_0 ${literal}))`)[0].constraints[0].bound;
+    expect(["1e-400", "0.0", "-1e-400"].map(boundOf)).toEqual([Number.MIN_VALUE, 0, -Number.MIN_VALUE]);
+  });
+
   test("are exact when a witness is checked", () => {
     const { isSatisfiedBy } = parseVnnlib(`${boxed}(assert (<= Y_0 0.49999999999999999999))`);
     expect([isSatisfiedBy([1], [0.5, 0]), isSatisfiedBy([1], [0.25, 0])]).toEqual([false, true]);

@@ -29,6 +29,7 @@ export function endingOf(output: Value): Ending {
   const isUniform = scores.every((score) => score.activation === activation && score.among === among);
   const isWhole = !among || (among.length === logits.length && new Set(logits).size === logits.length);
   demand(activation !== "complement" && isUniform && isWhole, "the output is only part of a Softmax or Sigmoid");
+  demand(among?.length !== 1, "its Softmax is over one output, and so is constant: a single output needs a Sigmoid");
   return { layer: layerOf({ ...output, cells: logits }), finalActivation: activation };
 }
 
