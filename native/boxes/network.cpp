@@ -47,6 +47,7 @@ class Run {
     rows = std::move(next);
     roundings += mostTerms;
     ++layerCount;
+    widenReach(layer);
   }
 
   Layer fold() const {
@@ -55,11 +56,16 @@ class Run {
     const double inference = float32 ? relativeError<float>(roundings + boundaryRoundings) : 0;
     // `magnitudes` and `underflow` were themselves rounded.
     const double relative = sumAbove(folding + inference, roundings + 1);
+    // A float32 runtime may regroup a run's products, or move a scale past one, which changes what can overflow or
+    // underflow. No partial product exceeds reach * max(|x|, 1), and no underflow grows by more than `reach`.
+    const bool mayRegroup = float32 && layerCount > 1;
+    const double regroupedUnderflow = mayRegroup ? roundings * reach * smallest<float> : 0;
+    const double regroupedInput = reach < FLT_MAX / 2 ? FLT_MAX / 2 / reach : -1;
     Layer layer;
     layer.inputs = columns - 1;
     layer.outputs = rows.size();
     for (const Row& row : rows) {
-      const double absolute = 4 * row.underflow;
+      const double absolute = 4 * row.underflow + regroupedUnderflow;
       for (int column = 0; column < columns; ++column) {
         const bool isBias = column == layer.inputs;
         (isBias ? layer.bias : layer.weights).push_back(row.values[column]);
@@ -68,6 +74,7 @@ class Run {
       }
     }
     layer.largestInput = float32 ? largestInput : INFINITY;
+    if (mayRegroup) layer.largestInput = std::min(largestInput, regroupedInput);
     return layer;
   }
 
@@ -123,12 +130,25 @@ class Run {
     largestInput = room > 0 && gain < FLT_MAX ? std::min(largestInput, room / std::max(gain, 0.5)) : -1;
   }
 
+  void widenReach(const GivenLayer& layer) {
+    double largestGain = 1;
+    for (size_t output = 0; output < rows.size(); ++output) {
+      double gain = std::fabs(layer.bias[output]);
+      for (int input = 0; input < layer.inputs; ++input)
+        gain += std::fabs(layer.weights[output * layer.inputs + input]);
+      largestGain = std::max(largestGain, gain);
+    }
+    reach *= largestGain;
+  }
+
   int columns;
   bool float32;
   std::vector<Row> rows;
   int roundings = 0;
   int layerCount = 0;
   double largestInput = FLT_MAX;
+  // At least the gain of the product of any of the run's layers, biases included.
+  double reach = 1;
 };
 
 // What follows a final ReLU, so that the last layer never has one.

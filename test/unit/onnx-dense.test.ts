@@ -102,6 +102,29 @@ test.each([1, 1e-42, 1e-30, 1e30, 1e38])("a written network with weights near %d
   await imported.close();
 });
 
+const scalar = (graph: GraphWriter, value: number) => graph.floats([1, 1], [value]);
+const withAlpha =
+  (alpha: number, weight: number): Body =>
+  (x, graph) =>
+    graph.node("Gemm", [x, scalar(graph, weight), graph.floats([1], [0])], { alpha: { float: alpha } });
+const scaledFirst =
+  (factor: number, weight: number): Body =>
+  (x, graph) =>
+    graph.node("MatMul", [graph.node("Mul", [x, graph.floats([], [factor])]), scalar(graph, weight)]);
+
+// Exactly, each output is about x * factor * weight. ONNX Runtime applies the factor last, after x * weight.
+test.each<[string, Body, number, number, number]>([
+  ["overflow before Gemm's alpha", withAlpha(2 ** -100, 2 ** 100), 2 ** 40, -1, -(2 ** 41)],
+  ["overflow before a moved factor", scaledFirst(2 ** -100, 2 ** 100), 2 ** 40, -1, -(2 ** 41)],
+  ["underflow before Gemm's alpha", withAlpha(2 ** 120, 2 ** -120), 2 ** -40, 1, 0],
+  ["underflow before a moved factor", scaledFirst(2 ** 120, 2 ** -120), 2 ** -40, 1, 0],
+])("a float32 proof allows for %s", async (_, body, x, coefficient, bound) => {
+  const constraints = [{ coefficients: [coefficient], bound, strict: false }];
+  const query = { arithmetic: "float32", cases: [{ lower: [x], upper: [x], constraints }] } as const;
+  const bytes = written([1, 1], body);
+  expect((await verifyQuery(bytes, query, { threads: 1 })).result).not.toBe("unsat");
+});
+
 test("the probe catches a misread network", async () => {
   const { network, run, close } = await importDense(onnxFixture("dense/normalised-legacy.onnx"));
   network.layers[2].weights.reverse();

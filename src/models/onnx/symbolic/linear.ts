@@ -7,8 +7,8 @@ import { layerOver, scale, shift, unitsOf, zeroWeights } from "./layers.js";
 import { broadcast, reshape, transpose } from "./layout.js";
 import { demand, isConstant, numbersOf, type Value } from "./value.js";
 
-/** `factor * left * right`, where one side is constant and the other's leading axes count as rows. */
-function matrixProduct(left: Value, right: Value, factor = 1): Value {
+/** `left * right`, where one side is constant and the other's leading axes count as rows. */
+function matrixProduct(left: Value, right: Value): Value {
   demand(!left.time && !right.time, "is applied at each position of the text");
   demand(isConstant(left) !== isConstant(right), "does not multiply a computed value by a constant");
   const inner = left.shape.at(-1) ?? 0;
@@ -25,8 +25,8 @@ function matrixProduct(left: Value, right: Value, factor = 1): Value {
     for (let step = 0; step < inner; step++) {
       const inLeft = Math.floor(output / columns) * inner + step;
       const inRight = step * columns + (output % columns);
-      if (value === left) weights[start + inLeft] = factor * constant[inRight];
-      else weights[start + inRight] = factor * constant[inLeft];
+      if (value === left) weights[start + inLeft] = constant[inRight];
+      else weights[start + inRight] = constant[inLeft];
     }
   }
   const leading = Array(Math.max(0, right.shape.length - Math.max(left.shape.length, 2))).fill(1);
@@ -38,7 +38,10 @@ function gemm(call: Call): Value {
   const [left, right] = ["transA", "transB"].map((flag, position) =>
     transpose(call.input(position), call.number(flag, 0) === 0 ? [0, 1] : [1, 0]),
   );
-  const result = matrixProduct(left, right, call.number("alpha", 1));
+  const product = matrixProduct(left, right);
+  const alpha = call.number("alpha", 1);
+  // A layer of its own, since the product may overflow or underflow before it is scaled.
+  const result = alpha === 1 ? product : scale(product, () => alpha);
   const beta = call.number("beta", 1);
   if (!call.inputs[2]) return result;
   const [value, bias] = broadcast([result, call.input(2)]);
