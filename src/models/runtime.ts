@@ -97,7 +97,7 @@ function portOf(value: Ort.InferenceSession.ValueMetadata): Port {
     : { name: value.name, type: "other", shape: [] };
 }
 
-async function takesGpu({ backend }: SessionOptions): Promise<boolean> {
+export async function takesGpu({ backend }: SessionOptions): Promise<boolean> {
   const { ort, native } = loadRuntime();
   if (!native || (backend !== "auto" && backend !== "cuda") || !cudaProviderIsInstalled()) return false;
   switchOffTf32();

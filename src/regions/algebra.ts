@@ -15,6 +15,12 @@ export function dot(first: ArrayLike<number>, second: ArrayLike<number>): number
   return sum;
 }
 
+export function distanceBetween(first: Float32Array, second: readonly number[]): number {
+  let sum = 0;
+  for (let index = 0; index < first.length; index++) sum += (first[index] - second[index]) ** 2;
+  return Math.sqrt(sum);
+}
+
 export function meanOf(points: Points): Float64Array {
   const sums = new Float64Array(points.width);
   for (const row of rowsOf(points)) {

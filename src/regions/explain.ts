@@ -2,6 +2,7 @@
 import type { BoxResult } from "../boxes/result.js";
 import type { Region, SamplePoint, Sentence } from "../models/regions/format.js";
 import { holds, largestAt, rowOf, rowsOf } from "../models/regions/points.js";
+import { distanceBetween } from "./algebra.js";
 import { log10Volume, type RegionBox } from "./boxes.js";
 import type { Corpus } from "./corpus.js";
 import { countByLabel } from "./measure.js";
@@ -21,9 +22,7 @@ export interface Evidence {
 }
 
 function nearestSentences(points: Sample, point: readonly number[]): (Sentence & { distance: number })[] {
-  const distances = rowsOf(points).map((row) =>
-    Math.sqrt(point.reduce((sum, value, axis) => sum + (value - row[axis]) ** 2, 0)),
-  );
+  const distances = rowsOf(points).map((row) => distanceBetween(row, point));
   const order = [...distances.keys()].sort((first, second) => distances[first] - distances[second]);
   return order.slice(0, mostNearest).map((row) => ({ ...points.rows[row], distance: distances[row] }));
 }

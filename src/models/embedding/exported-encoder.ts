@@ -3,7 +3,7 @@ import { createRequire } from "node:module";
 import { basename, dirname, join } from "node:path";
 import { InputError, messageOf } from "../../errors.js";
 import type { ModelConfig } from "../config.js";
-import { openSession, runtimeName, type SessionOptions, type Tensor } from "../runtime.js";
+import { openSession, runtimeName, type SessionOptions, type Tensor, takesGpu } from "../runtime.js";
 import type { Encoding } from "../tokenizer/frame.js";
 
 /** As `Encoder`, but the inputs of one call have one length. */
@@ -73,7 +73,8 @@ export async function openExportedEncoder(weights: string, options: ExportOption
   const refuse = (error: unknown): never => {
     throw new InputError(`The embedder ${join(options.folder, weights)} cannot be run: ${messageOf(error).trim()}`);
   };
-  const open = suitsTransformersJs(options) ? openInTransformersJs : openInRuntime;
+  // Only our own sessions check that a GPU keeps float32.
+  const open = suitsTransformersJs(options) && !(await takesGpu(options)) ? openInTransformersJs : openInRuntime;
   const graph = await open(weights, options).catch(refuse);
   return {
     async run(inputs) {

@@ -1,6 +1,6 @@
 // Finds a sentence embedder's weights and settings, in a folder or on the hub.
 import { existsSync } from "node:fs";
-import { InputError, messageOf } from "../../errors.js";
+import { InputError } from "../../errors.js";
 import { type ModelConfig, readConfig } from "../config.js";
 import { fetchModel, type ModelFiles } from "../hub.js";
 import { tokenizerFiles } from "../tokenizer/definition.js";
@@ -38,7 +38,7 @@ export async function findEmbedder(
     ...filesOfSet(weightsOf(name, files, weights), files),
   ];
   const found = await fetchModel(name, { revision, choose }).catch((error) => {
-    if (isLocal || !(error instanceof InputError) || !/cannot be downloaded/.test(messageOf(error))) throw error;
+    if (isLocal || !/^\w[\w.-]*\/[\w.-]+$/.test(name) || !(error instanceof InputError)) throw error;
     throw new InputError(
       `${error.message}. To work offline, run \`hf download ${name} --local-dir FOLDER\` where the hub can be ` +
         "reached, and pass --embedder FOLDER",
