@@ -267,6 +267,7 @@ export function withScorer<Result>(
 
 function verbsOf(scorer: Resource) {
   return {
+    handle: scorer.handle,
     call: scorer.call.bind(scorer),
     tolerance: scorer.call<{ tolerance: number }>("radius.tolerance").tolerance,
     score: (candidates: number[][]) => [...scorer.call("radius.score", packed(candidates)).margins],

@@ -2,6 +2,7 @@
 import fc from "fast-check";
 import { afterEach, describe, expect, test } from "vitest";
 import { loadCore, probeBackend } from "../../src/engine/backend.js";
+import { Resource } from "../../src/engine/core.js";
 import { deviceFor } from "../../src/engine/gpu.js";
 import { InputError } from "../../src/errors.js";
 import { backends } from "../support/cores.js";
@@ -95,6 +96,33 @@ describe("a sweep on a device", () => {
   test.each([0, 1, 2])("never finishes once the device has failed, after %i downloads", (failAfter) => {
     core.call("cuda.emulate", { failAfter });
     expect(() => suspectsWith(emulated)).toThrow("device failed");
+  });
+
+  test.each([1, 2])("lets the search prove radius %i, and no more", (radius) => {
+    const text = evenText(6, 2);
+    const network = randomLstm(1, 5, [false, true], "mean", 2);
+    const marginOf = (candidate: number[]) => plainMargin(network, inputOf(text, candidate));
+    const least = [0, 1, 2, 3].map((level) => Math.min(...candidatesOf(text, level).map(marginOf)));
+    const offset = -(least[radius] + least[radius + 1]) / 2;
+    expect(least.map((margin) => margin + offset > 0).indexOf(false)).toBe(radius + 1);
+    withScorer({ ...emulated, network, text, offset }, ({ handle }) => {
+      const fixed = { followsPaper: false, attackOnly: false, hasForecasts: false, safeRadius: 0, shard: 0, shards: 1 };
+      const search = new Resource(core, "radius.search", {
+        ...fixed,
+        scorer: handle,
+        maxRadius: 5,
+        hostBatch: 4,
+        scorerBatch: 64,
+      });
+      let step = search.call("radius.step");
+      while (!step.finished) {
+        const margins = step.ends && Float32Array.from(unpacked(step), (candidate) => marginOf(candidate) + offset);
+        step = search.call("radius.step", { margins });
+      }
+      search.release();
+      expect(step.safeRadius).toBe(radius);
+      if (radius > 1) expect(step.usedGpu).toBe(1);
+    });
   });
 
   test("unranks far into a level of more than 2^64 candidates", () => {
