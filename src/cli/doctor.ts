@@ -24,6 +24,7 @@ interface Diagnosis {
   readonly backends: Record<Backend, Finding>;
   readonly runtime: string;
   readonly nativeRuntime: Finding;
+  readonly notes: readonly string[];
 }
 
 const manifest = JSON.parse(readFileSync(packageFile("package.json"), "utf8"));
@@ -75,10 +76,11 @@ function diagnose(): Diagnosis {
     backends,
     runtime,
     nativeRuntime: examineRuntime(runtime),
+    notes: ["The CUDA kernels compile, but have not yet been run on a GPU. scripts/gpu-check.sh checks them on one."],
   };
 }
 
-function print({ textcert, node, platform, cores, backend, backends, nativeRuntime }: Diagnosis): void {
+function print({ textcert, node, platform, cores, backend, backends, nativeRuntime, notes }: Diagnosis): void {
   console.log(`textcert ${textcert} on Node ${node}, ${platform}, ${cores} ${cores === 1 ? "core" : "cores"}\n`);
   for (const [name, finding] of Object.entries({ ...backends, "onnxruntime-node": nativeRuntime })) {
     const state = finding.available ? paint("green", "works") : paint("yellow", "not available");
@@ -87,6 +89,7 @@ function print({ textcert, node, platform, cores, backend, backends, nativeRunti
   }
   const gpu = backends.cuda.available ? ", and on the GPU where that is faster" : "";
   if (backend) console.log(`\nBy default, jobs run on the ${backend} back end${gpu}.`);
+  for (const note of notes) console.log(note);
 }
 
 export function define(command: Command): void {
