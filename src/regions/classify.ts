@@ -1,7 +1,7 @@
 // Labels new text with a region folder, and says whether a proof covers it.
 import { z } from "zod";
 import { parseOptions } from "../engine/options.js";
-import { readRegionFolder, readUnchanged } from "../models/regions/folder.js";
+import { damaged, readRegionFolder, readUnchanged } from "../models/regions/folder.js";
 import { fileNames, propertyFile, type RegionSummary } from "../models/regions/format.js";
 import { openPipeline } from "../models/regions/pipeline.js";
 import { holds, largestAt, rowOf } from "../models/regions/points.js";
@@ -45,9 +45,13 @@ export async function openRegions(path: string, options: OpenRegionsOptions = {}
     return texts.map((text, row) => {
       const point = rowOf(points, row);
       const region = verified.find((box) => holds(box, point))?.id ?? null;
+      const label = summary.classes[largestAt(rowOf(logits, row))];
+      if (region !== null && label !== summary.class) {
+        throw damaged(path, `region ${region} is marked as verified, but a text inside it gets "${label}"`);
+      }
       return {
         text,
-        label: summary.classes[largestAt(rowOf(logits, row))],
+        label,
         logits: Array.from(rowOf(logits, row)),
         region,
         regionFile: region === null ? null : propertyFile(region),

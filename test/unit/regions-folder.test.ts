@@ -3,6 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { InputError, openRegions, verifyRegions } from "../../src/index.js";
+import { hashOf } from "../../src/models/regions/folder.js";
 import { clouds, embedder, fitClouds } from "../support/regions.js";
 import { scratch } from "../support/runs.js";
 
@@ -66,6 +67,23 @@ test("a swapped head is verified as it now is, and refused by classify", async (
   const folder = changed("head.onnx", () => readFileSync(join(flipped.out, "head.onnx"), "latin1"));
   expect(await verifyRegions(folder)).toMatchObject({ passed: false, regions: [{ status: "falsified" }] });
   await expect(classify(folder)).rejects.toThrow("head.onnx has changed");
+});
+
+test("a region that is larger in regions.json than in its property is never taken as proven", async () => {
+  const stored = JSON.parse(readFileSync(join(fitted.out, "regions.json"), "utf8"));
+  stored.regions[0].lower.fill(-500);
+  stored.regions[0].upper.fill(500);
+  const folder = changed("regions.json", () => JSON.stringify(stored));
+  const files = { ...fitted.summary.files, "regions.json": hashOf(JSON.stringify(stored)) };
+  writeFileSync(join(folder, "summary.json"), JSON.stringify({ ...fitted.summary, files }));
+  expect((await verifyRegions(folder)).failures).toEqual([`regions.json claims more than ${property}`]);
+  await expect(classify(folder)).rejects.toThrow('a text inside it gets "no"');
+});
+
+test("a head with other outputs than the classes is refused", async () => {
+  const merged = await fitClouds({ merge: { maybe: "no" }, epochs: 1 });
+  const folder = changed("head.onnx", () => readFileSync(join(merged.out, "head.onnx"), "latin1"));
+  await expect(verifyRegions(folder)).rejects.toThrow(/head.onnx: it has \d+ inputs and 2 outputs/);
 });
 
 const needed = ["head.onnx", "projection.onnx", "instances.csv", property, "regions.json", "summary.json"];
