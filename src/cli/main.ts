@@ -10,18 +10,14 @@ type CommandModule = { define(command: Command): void };
 /** Only the command that runs is loaded, to keep start-up short. */
 const commands: Record<string, [summary: string, load: () => Promise<CommandModule>]> = {
   radius: ["Prove how many words can be swapped for synonyms before the label changes", () => import("./radius.js")],
-  // vnnlib
-  regions: ["Fit, verify and use regions of embedding space with a proven label", () => import("./regions.js")],
   vnnlib: ["Decide VNN-LIB properties of a dense ONNX network", () => import("./vnnlib.js")],
-  // regions
+  regions: ["Fit, verify and use regions of embedding space with a proven label", () => import("./regions.js")],
   report: ["Draw results as one HTML file that works offline, or export them as CSV", () => import("./report.js")],
   compare: ["Pair the rows of two runs, and list what is proven to have changed", () => import("./compare.js")],
-  // serve
-  doctor: ["Say which back ends work here, and how to get the others", () => import("./doctor.js")],
-  // report
   serve: ["Answer radius, box and region requests over HTTP", () => import("./serve.js")],
   worker: ["Take work from a shared queue on Redis", () => import("./worker.js")],
-  // doctor
+  bench: ["Time your own model on each back end", () => import("./bench.js")],
+  doctor: ["Say which back ends work here, and how to get the others", () => import("./doctor.js")],
 };
 
 const { version, description } = JSON.parse(readFileSync(packageFile("package.json"), "utf8"));
