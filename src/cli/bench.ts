@@ -70,7 +70,11 @@ async function timeTexts(values: Record<string, unknown>, backend: Backend): Pro
   const { text = "", data, limit, timeout } = readOptions(inputSchema, values);
   const settings = readOptions(modelSchema, values);
   const loading = performance.now();
-  const verifier = await createVerifier({ ...settings, backend, timeout: timeout ?? (settings.budget ? undefined : defaultTimeout) });
+  const verifier = await createVerifier({
+    ...settings,
+    backend,
+    timeout: timeout ?? (settings.budget ? undefined : defaultTimeout),
+  });
   const loadSeconds = secondsSince(loading);
   const radii: number[] = [];
   let scorer = "black-box";
@@ -85,8 +89,17 @@ async function timeTexts(values: Record<string, unknown>, backend: Backend): Pro
         if (row.scorer !== undefined && row.scorer !== "black-box") scorer = row.scorer;
       },
     });
-    const meanSafeRadius = Math.round((100 * radii.reduce((sum, radius) => sum + radius, 0)) / (radii.length || 1)) / 100;
-    return { backend, scorer, loadSeconds, seconds: secondsSince(start), tasks: settled + statuses.bounded, settled, meanSafeRadius };
+    const meanSafeRadius =
+      Math.round((100 * radii.reduce((sum, radius) => sum + radius, 0)) / (radii.length || 1)) / 100;
+    return {
+      backend,
+      scorer,
+      loadSeconds,
+      seconds: secondsSince(start),
+      tasks: settled + statuses.bounded,
+      settled,
+      meanSafeRadius,
+    };
   } finally {
     await verifier.close();
   }

@@ -36,12 +36,34 @@ const jobs = {
   "lstm kernels": searchWith(randomLstm(1), "emulated"),
   bounds: ({ backend }) => computeBounds(randomNetwork([3, 5, 4, 2], uniform(1)), [box(3)], { backend, threads: 1 }),
   "neuron splitting": ({ backend }) =>
-    verifyBox(randomNetwork([16, 9, 2], uniform(2)), box(16), 0, { backend, threads: 1, methods: ["branch-and-bound"] }),
+    verifyBox(randomNetwork([16, 9, 2], uniform(2)), box(16), 0, {
+      backend,
+      threads: 1,
+      methods: ["branch-and-bound"],
+    }),
   "input splitting": ({ backend }) =>
-    verifyBox(randomNetwork([2, 6, 6, 2], uniform(3)), box(2), 0, { backend, threads: 1, methods: ["attack", "branch-and-bound"] }),
+    verifyBox(randomNetwork([2, 6, 6, 2], uniform(3)), box(2), 0, {
+      backend,
+      threads: 1,
+      methods: ["attack", "branch-and-bound"],
+    }),
   training: (core) => {
     const points = { width: 2, values: Float32Array.of(0, 1, 1, 0, 1, 1) };
-    return train({ core }, { points, classes: [0, 1, 1], hidden: [4], classOfOutput: [0, 1], boxes: [box(2)], steps: 3, seed: 0 });
+    return train(
+      { core },
+      {
+        points,
+        classes: [0, 1, 1],
+        hidden: [4],
+        classOfOutput: [0, 1],
+        boxes: [box(2)],
+        steps: 3,
+        seed: 0,
+        learningRate: 0.1,
+        attacked: 2,
+        attackSteps: 2,
+      },
+    );
   },
   vectors: (core) => {
     const vectors = new Resource(core, "vectors.create", { dimensions: 2 });
@@ -74,7 +96,15 @@ function spoilt(value, number, choice) {
   if (!ArrayBuffer.isView(value)) return choice % 4 === 0 ? whole[choice % whole.length] : number;
   const changed = value.slice().fill(number, choice % value.length, (choice % value.length) + 1);
   const doubled = value.constructor.from([...value, ...value]);
-  const arrays = [changed, changed, changed, value.slice().fill(number), value.slice(1), value.slice().reverse(), doubled];
+  const arrays = [
+    changed,
+    changed,
+    changed,
+    value.slice().fill(number),
+    value.slice(1),
+    value.slice().reverse(),
+    doubled,
+  ];
   return [...arrays, ...whole][choice % (arrays.length + whole.length)];
 }
 
@@ -83,7 +113,10 @@ function replay(core, calls, spoil) {
   const handles = new Map();
   let refused = 0;
   for (const [index, { operation, args, handle }] of calls.entries()) {
-    const live = Object.entries(args).map(([name, value]) => [name, handleNames.includes(name) ? handles.get(value) : value]);
+    const live = Object.entries(args).map(([name, value]) => [
+      name,
+      handleNames.includes(name) ? handles.get(value) : value,
+    ]);
     try {
       const results = core.call(operation, spoil(index, Object.fromEntries(live)));
       if (handle !== undefined) handles.set(handle, results.handle);
@@ -104,8 +137,7 @@ describe.each(backends)("spoilt arguments on %s", (backend) => {
     expect(replay(core, calls, (_, args) => args)).toBe(0);
     const places = calls.flatMap(({ args }, index) => Object.keys(args).map((key) => ({ index, key })));
     const draws = fc.tuple(fc.constantFrom(...places), fc.constantFrom(...numbers), fc.noBias(fc.nat(1000)));
-    const refusals = fc.sample(draws, { seed: 1, numRuns: Number(process.env.FUZZ_RUNS ?? 600) }).map(([place, number, choice]) => {
-      if (process.env.TRACE) require("node:fs").writeFileSync("/tmp/lead/trace", JSON.stringify([backend, name, calls[place.index].operation, place, String(number), choice]));
+    const refusals = fc.sample(draws, { seed: 1, numRuns: 1000 }).map(([place, number, choice]) => {
       return replay(core, calls, (index, args) =>
         index === place.index ? { ...args, [place.key]: spoilt(args[place.key], number, choice) } : args,
       );
