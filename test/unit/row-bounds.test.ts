@@ -149,6 +149,14 @@ describe.each(backends)("folded layers in the %s core", (backend) => {
     expect(boundsAt(network, 2 ** -40, "float32").lower[0]).toBeLessThanOrEqual(0);
   });
 
+  test("allow in float32 for a runtime that multiplies the last two together first", () => {
+    const chain = (...exponents) => networkOf(...exponents.map((exponent) => layerOf([[2 ** exponent]], [0])));
+    expect(boundsAt(chain(110, -100, -50), 1, "real").lower[0]).toBeGreaterThan(0);
+    expect(boundsAt(chain(110, -100, -50), 1, "float32").lower[0]).toBeLessThanOrEqual(0);
+    expect(boundsAt(chain(-110, 100, 30), 1, "real").upper[0]).toBeLessThan(2 ** 21);
+    expect(boundsAt(chain(-110, 100, 30), 1, "float32").upper[0]).toBe(Infinity);
+  });
+
   test("refuse sizes that do not fit and weights that are not finite", () => {
     const core = loadCore(backend);
     const load = (...layers) => loadNetwork(core, networkOf(...layers), "real");
