@@ -23,6 +23,8 @@ export interface Instance {
 const columnsIn = (cells: readonly string[]): number[] =>
   columnNames.map((name) => cells.findIndex((cell) => name.test(cell.trim())));
 const isHeader = (cells: readonly string[]): boolean => !columnsIn(cells).slice(0, 2).includes(-1);
+/** A comment, or the line on which Excel names the separator. */
+const isRemark = (firstCell: string): boolean => /^\s*(#|sep=.?$)/i.test(firstCell);
 
 function instanceOf({ line, cells, fault }: DelimitedRow, columns: readonly number[]): Instance {
   const [network, property, seconds] = columns.map((column) => cells[column]?.trim() ?? "");
@@ -39,6 +41,7 @@ export async function readInstances(path: string): Promise<Instance[]> {
   const instances: Instance[] = [];
   let columns: number[] | undefined;
   for await (const row of readDelimited(path, { isHeader, mostBytes: mostListBytes })) {
+    if (isRemark(row.cells[0])) continue;
     if (columns === undefined && isHeader(row.cells)) {
       columns = columnsIn(row.cells);
     } else {

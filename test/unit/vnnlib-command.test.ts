@@ -152,7 +152,10 @@ describe("a list", () => {
   });
 
   test.each([
-    ["with spaces and empty rows", "\n absolute.onnx , fails.vnnlib , 20.5\n,,\nabsolute.onnx,holds.vnnlib,20"],
+    [
+      "with spaces, remarks and empty rows",
+      "sep=,\n# Mine\n\n absolute.onnx , fails.vnnlib , 20.5\n,,\nabsolute.onnx,holds.vnnlib,20",
+    ],
     [
       "from a spreadsheet",
       "\uFEFFMy list\r\nTimeout;VNNLIB;Network\r\n20,5;fails.vnnlib;absolute.onnx\r\n9;holds.vnnlib;absolute.onnx\r\n",
