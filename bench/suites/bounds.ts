@@ -62,9 +62,15 @@ async function compare(job: Job, radius: number, threads: number, { quick, recor
   const [seconds, { lower, upper }] = await runOwn(boxes, { ...job.options, backend: "native", threads });
   const speed = `auto_LiRPA ${peer.seconds.toPrecision(3)} s: ${(peer.seconds / seconds).toFixed(1)}x`;
   record({ what, through: "library", backend: "native", value: seconds, unit: "s", peer: speed, target: "2x" });
-  const ratios = peer.widths.map((width, at) => (upper[at] - lower[at]) / width);
-  const tightness = [mean(ratios), quantile(ratios, 1)].map((ratio) => ratio.toFixed(4)).join(", ");
-  record({ what: "width over auto_LiRPA's: mean, largest", value: tightness, target: "1 but for the allowance" });
+  // Over a box that is only a point, the whole width is allowance.
+  const points = await computeBounds(network, boxesOf(count, 0), job.options);
+  const recordWidths = (name: string, widthAt: (at: number) => number, target?: string): void => {
+    const ratios = peer.widths.map((width, at) => widthAt(at) / width);
+    const value = [mean(ratios), quantile(ratios, 1)].map((ratio) => ratio.toFixed(4)).join(", ");
+    record({ what: `${name} over auto_LiRPA's: mean, largest`, value, target });
+  };
+  recordWidths("width", (at) => upper[at] - lower[at]);
+  recordWidths("width less the centre's", (at) => upper[at] - lower[at] - (points.upper[at] - points.lower[at]), "1");
   if (radius !== 0.01) return;
   const fewer = Math.ceil(count / 10);
   const [wasmSeconds] = await runOwn(boxesOf(fewer, radius), { ...job.options, backend: "wasm", threads: 1 });
