@@ -45,13 +45,16 @@ async function takePool(workers: number): Promise<Pool> {
 const sharedIntegers = (count: number): Int32Array =>
   new Int32Array(new SharedArrayBuffer(count * Int32Array.BYTES_PER_ELEMENT));
 
-function rank({ result, method }: PartReport): number {
-  return precedence.indexOf(result) * boxMethods.length + (boxMethods as readonly unknown[]).indexOf(method);
+/** The verdict decides. Between equal verdicts, the dearer method does. */
+function outranks(a: PartReport, b: PartReport): boolean {
+  if (a.result !== b.result) return precedence.indexOf(a.result) > precedence.indexOf(b.result);
+  const methods: readonly unknown[] = boxMethods;
+  return methods.indexOf(a.method) > methods.indexOf(b.method);
 }
 
 function merged(a: PartReport, b: PartReport): PartReport {
   const times = { started: Math.min(a.started, b.started), ended: Math.max(a.ended, b.ended) };
-  return { ...(rank(b) > rank(a) ? b : a), ...times, nodes: a.nodes + b.nodes };
+  return { ...(outranks(b, a) ? b : a), ...times, nodes: a.nodes + b.nodes };
 }
 
 class Schedule {
@@ -84,6 +87,7 @@ class Schedule {
     // Workers that are still starting must not hold the result up.
     void Promise.all(this.helpers).then(() => this.returnPool());
     if (this.failure) throw this.failure.error;
+    if (this.openParts.some((count) => count !== 0)) throw new Error("A part of the search never reported.");
   }
 
   private async recruit(): Promise<void> {

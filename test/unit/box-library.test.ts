@@ -187,6 +187,18 @@ test("a query is sat if any case is, and a case without constraints is its box",
   expect(await ask()).toMatchObject({ result: "unsat", method: "empty" });
 });
 
+test("a query is unknown if any case is, whichever ends first", async () => {
+  // About 1/64 up to 2, and far below 0 at 3.1, where there is no float32 point.
+  const network = networkOf(layerOf([[1], [1], [1]], [0, 0, -2], true), layerOf([[1, -1, -100]], [1 / 64]));
+  const constraints = [{ coefficients: [1], bound: 0, strict: false }];
+  const safe = { ...cube(1, 1), constraints };
+  const violated = { lower: [3.1], upper: [3.1], constraints };
+  const decide = (...cases: Query["cases"]) => verifyQuery(network, { arithmetic: "real", cases }, { threads: 1 });
+  expect(await decide(safe)).toMatchObject({ result: "unsat", method: "branch-and-bound" });
+  expect((await decide(safe, violated)).result).toBe("unknown");
+  expect((await decide(violated, safe)).result).toBe("unknown");
+});
+
 test("a file or weights that change are read again", async () => {
   const folder = mkdtempSync(join(tmpdir(), "textcert-boxes-"));
   const path = join(folder, "network.onnx");
