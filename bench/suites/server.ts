@@ -24,7 +24,7 @@ async function inBatch(server: Server, items: Rows, settings: object): Promise<R
 async function throughput(
   { record }: SuiteContext,
   { verifier, server, rows }: { verifier: Verifier; server: Server; rows: Rows },
-  what: string,
+  { what, rounds }: { what: string; rounds: number },
   settings: object,
 ): Promise<void> {
   const measure = async (run: () => Promise<RadiusResult[]>): Promise<{ rate: number; note: string }> => {
@@ -37,9 +37,18 @@ async function throughput(
       note: `${rate.toFixed(0)} texts/s, ${results.filter(({ status }) => status === "bounded").length} bounded`,
     };
   };
-  const library = await measure(() => inLibrary(verifier, rows, settings));
-  const single = await measure(async () => (await askEach(server, rows, settings)).map((body) => JSON.parse(body)));
-  const batch = await measure(() => inBatch(server, rows, settings));
+  const ways = [
+    () => inLibrary(verifier, rows, settings),
+    async () => (await askEach(server, rows, settings)).map((body) => JSON.parse(body)),
+    () => inBatch(server, rows, settings),
+  ];
+  const measured = ways.map((): Awaited<ReturnType<typeof measure>>[] => []);
+  for (let round = 0; round < rounds; round++) {
+    for (const [position, way] of ways.entries()) measured[position].push(await measure(way));
+  }
+  const [library, single, batch] = measured.map(
+    (all) => all.sort((first, second) => first.rate - second.rate)[rounds >> 1],
+  );
   for (const [way, { rate, note }, target] of [
     ["single requests", single, "70"],
     ["batch", batch, "90"],
@@ -108,10 +117,15 @@ const suite: Suite = async (context) => {
     const twice = [...rows, ...rows];
     const warm = (await inLibrary(verifier, twice, { timeout: 0.01 })).filter(({ index }) => index < rows.length);
     await askEach(server, twice, { timeout: 0.01 });
-    await throughput(context, { verifier, server, rows }, "1 s a text", { timeout: 1 });
-    await throughput(context, { verifier, server, rows: [...rows, ...rows, ...rows] }, "radius 2 only", {
-      maxRadius: 2,
-    });
+    await throughput(context, { verifier, server, rows }, { what: "1 s a text", rounds: 1 }, { timeout: 1 });
+    await throughput(
+      context,
+      { verifier, server, rows },
+      { what: "radius 2 only, median of 5", rounds: 5 },
+      {
+        maxRadius: 2,
+      },
+    );
     await easyBesideHard(context, server, warm);
   } finally {
     await Promise.all([verifier.close(), server.stop()]);
