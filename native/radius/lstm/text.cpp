@@ -9,7 +9,7 @@ namespace textcert::lstm {
 namespace {
 
 // An assumption, not a bound: how far a pooled feature, which lies in [-1, 1], may be from the user's runtime's. It is
-// about a hundred times what trained models show, and grows once the terms of a gate add up to more than is usual.
+// hundreds of times what trained models show, and grows once the terms of a gate add up to more than is usual.
 constexpr double featureError = 0x1p-14;
 constexpr double usualGateMagnitude = 64;
 // Past this, some order of summation might overflow.
