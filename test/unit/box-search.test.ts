@@ -38,7 +38,28 @@ function widened({ layers: [first, ...rest] }: DenseNetwork, copies: number): De
   return networkOf({ ...first, inputs: 2 * copies, weights }, ...rest);
 }
 
+function withEntries({ layers }: DenseNetwork, change: (value: number) => number): DenseNetwork {
+  return networkOf(
+    ...layers.map((layer) => ({ ...layer, weights: layer.weights.map(change), bias: layer.bias.map(change) })),
+  );
+}
+
+/** Ways to make a random network awkward. */
+const styles = {
+  plain: (network: DenseNetwork) => network,
+  /** Few distinct values: dead and duplicate neurons, lines through one point, plateaus and ties. */
+  coarse: (network: DenseNetwork) =>
+    withEntries(
+      network,
+      (value) => Math.sign(value) * 2 ** Math.round(Math.log2(Math.abs(value))) * Number(Math.abs(value) > 0.3),
+    ),
+  /** Huge and tiny weights side by side. */
+  uneven: (network: DenseNetwork, draw: () => number) =>
+    withEntries(network, (value) => value * 2 ** Math.round(-12 * Math.abs(draw()) ** 3 + 4)),
+};
+
 const shapes = fc.record({
+  style: fc.constantFrom(...Object.keys(styles)),
   seed: fc.nat(1e6),
   hidden: fc.constantFrom([], [1], [14], [30], [7, 7], [5, 4, 4], [3, 3, 3, 3]),
   outputs: fc.constantFrom(1, 2),
@@ -47,21 +68,16 @@ const shapes = fc.record({
   flat: fc.constantFrom(false, false, false, true),
 });
 
-function instanceOf({ seed, hidden, outputs, copies, scales, flat }) {
+function instanceOf({ style = "plain", seed, hidden, outputs, copies, scales, flat }) {
   const draw = uniform(seed);
-  const narrow = randomNetwork([2, ...hidden, outputs], draw, { scales });
+  const narrow = styles[style](randomNetwork([2, ...hidden, outputs], draw, { scales }), draw);
   const lower = [draw() - 1, draw() - 1].map(Math.fround);
   const upper = [draw() + 1, flat ? lower[1] : draw() + 1].map(Math.fround);
   const network = widened(narrow, copies);
   const spread = (corner: number[]) => corner.flatMap((value) => Array(copies).fill(value / copies));
   const minimum = exactMinimum(narrow, lower, upper);
   // What rounding is relative to: the network with every weight's magnitude.
-  const sizes = narrow.layers.map((layer) => ({
-    ...layer,
-    weights: layer.weights.map(Math.abs),
-    bias: layer.bias.map(Math.abs),
-  }));
-  const size = Math.max(...runInFloat32(networkOf(...sizes), [2, 2]));
+  const size = Math.max(2 ** -100, ...runInFloat32(withEntries(narrow, Math.abs), [2, 2]));
   const query = (bound: number, arithmetic?: Arithmetic) =>
     atMost(network, spread(lower), spread(upper), bound, arithmetic);
   return { network, minimum, least: approximately(minimum), size, query };

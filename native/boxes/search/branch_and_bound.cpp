@@ -9,7 +9,9 @@ namespace {
 constexpr int mostSplitInputs = 10;
 // With no more unstable neurons than this times the inputs squared, the simplex is quicker than halving.
 constexpr double fewNeurons = 0.6;
-// Neurons that meet at one point never become stable around it, so halving must end.
+// Neurons whose boundaries coincide never become stable along them. So each halving in a row that makes none stable
+// raises that number, and halving ends in any case.
+constexpr int neuronsPerStall = 4;
 constexpr int mostHalvingsPerInput = 16;
 // 32 MB for a tableau, and 128 MB for the local networks that wait on the stack.
 constexpr size_t mostTableauCells = 1 << 22;
@@ -58,7 +60,8 @@ bool BranchAndBound::fitsSimplex() const {
 
 bool BranchAndBound::suitsHalving() const {
   const int inputs = wideInputs(current.shard.box);
-  return current.parent->layers.size() > 1 && current.parent->unstable > fewNeurons * inputs * inputs;
+  const double few = fewNeurons * inputs * inputs + neuronsPerStall * current.stalls;
+  return current.parent->layers.size() > 1 && current.parent->unstable > few;
 }
 
 void BranchAndBound::expand(std::shared_ptr<const LocalNetwork> local, Work& work) {
@@ -67,6 +70,7 @@ void BranchAndBound::expand(std::shared_ptr<const LocalNetwork> local, Work& wor
   if (assessment.goals.empty()) return;
   current.shard.goals = std::move(assessment.goals);
   current.shard.box = std::move(assessment.box);
+  current.stalls = current.parent && local->unstable == current.parent->unstable ? current.stalls + 1 : 0;
   current.parent = std::move(local);
   if (assessment.input < 0 || (fitsSimplex() && !suitsHalving())) return beginNeurons();
   // Halving does not shrink errors: first try a network that has fewer, and then let the simplex have the last word.

@@ -24,6 +24,7 @@ class BranchAndBound {
     std::shared_ptr<const LocalNetwork> parent;
     int depth = 0;
     bool precise = false;
+    int stalls = 0;
   };
 
   bool splitsInputs(const Node& node) const;
