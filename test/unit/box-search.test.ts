@@ -48,10 +48,10 @@ function withEntries({ layers }: DenseNetwork, change: (value: number) => number
 const styles = {
   plain: (network: DenseNetwork) => network,
   /** Few distinct values: dead and duplicate neurons, lines through one point, plateaus and ties. */
-  coarse: (network: DenseNetwork) =>
+  coarse: (network: DenseNetwork, draw: () => number) =>
     withEntries(
       network,
-      (value) => Math.sign(value) * 2 ** Math.round(Math.log2(Math.abs(value))) * Number(Math.abs(value) > 0.3),
+      (value) => Math.sign(value) * 2 ** Math.round(Math.log2(Math.abs(value))) * Number(draw() > -0.5),
     ),
   /** Huge and tiny weights side by side. */
   uneven: (network: DenseNetwork, draw: () => number) =>
