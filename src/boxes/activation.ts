@@ -122,7 +122,6 @@ class Converter {
     const most = (bound - Math.min(atZero, atOne)) / slope;
     const terms = logit.map(([output, coefficient]): Term => [output, Math.sign(atOne - atZero) * coefficient]);
     const isReal = this.arithmetic === "real";
-    if (isReal && size === 1 && most === 1 / 2) return sparseConstraint(coefficients.length, terms, 0, strict);
     if (isReal && bound === 0 && Math.min(atZero, atOne) === 0) return false;
     const loosened = most + size * (isReal ? thresholdError : activationError);
     if (loosened <= 0 || loosened >= 1) return loosened >= 1;

@@ -159,6 +159,11 @@ describe("final activations", () => {
     }
   });
 
+  test("a threshold that only rounds to a half is not taken as logit 0", async () => {
+    // This output is a half plus 2^-72, and 0.50000000000000001 is the double 0.5.
+    expect(await ask("sigmoid", [2 ** -70], [1, 1], atMost([1], 0.5), "real")).toBe("sat");
+  });
+
   test("outputs that saturate tie in float32, but not over the reals", async () => {
     for (const [activation, weights] of [
       ["sigmoid", [2, 1, 0]],
