@@ -48,6 +48,10 @@ async function run(values: Record<string, unknown>): Promise<void> {
   const verifier = await (redis === undefined
     ? createVerifier(settings)
     : (await import("../server/queue/radius.js")).openQueuedVerifier(redis, settings, warn));
+  const { precision, weights } = verifier.info.model.provenance;
+  if (precision === "quantised" && settings.weights === undefined) {
+    warn(`${weights} is quantised. The results hold for it, and not for the model that it was made from.`);
+  }
   const options = { ...runOptions, signal: interruptSignal() };
   try {
     const report = await (input.data === undefined ? runText : runData)(verifier, input, options);

@@ -8,18 +8,27 @@ import type { ListFileEntry } from "@huggingface/hub";
 import { InputError, messageOf } from "../errors.js";
 import { hashFile } from "../io/text-file.js";
 
+/** Picks the files to download from those of the repository. Names that it lacks are passed over. */
+type Choose = (files: readonly string[]) => readonly string[];
+
 export interface ModelFiles {
   readonly folder: string;
   /** The commit of a hub model. */
   readonly revision?: string;
   /** Relative to the folder, with forward slashes. For a hub model, only those that were chosen. */
   readonly files: readonly string[];
+  /** For a hub model: every file that it has, and a way to choose again without asking the hub again. */
+  readonly hub?: { readonly files: readonly string[]; fetch(choose: Choose): Promise<ModelFiles> };
+}
+
+interface Listing {
+  readonly commit: string;
+  readonly entries: readonly ListFileEntry[];
 }
 
 export interface FetchOptions {
   readonly revision?: string;
-  /** Picks the files to download from those of the repository. Names that it lacks are passed over. */
-  choose(files: readonly string[]): readonly string[];
+  readonly choose: Choose;
 }
 
 const hubName = /^\w[\w.-]*(\/\w[\w.-]*)?$/;
@@ -34,50 +43,61 @@ export async function fetchModel(name: string, options: FetchOptions): Promise<M
     return { folder: resolve(name), files: listFolder(name) };
   }
   if (!hubName.test(name)) throw new InputError(`The model folder ${name} does not exist`);
-  return new HubRepository(name, await import("@huggingface/hub"), options).fetch();
+  return new HubRepository(name, await import("@huggingface/hub"), options.revision).fetch(options.choose);
 }
 
-/** Models keep their files at the top, or one level down as in `onnx/`. */
+/** Models keep their files at the top, or one level down as in `onnx/`. A folder that cannot be read holds none. */
 function listFolder(folder: string): string[] {
   const entries = readdirSync(folder, { withFileTypes: true }).filter(({ name }) => !name.startsWith("."));
-  const inside = (name: string): string[] => readdirSync(join(folder, name)).map((file) => `${name}/${file}`);
+  const inside = (name: string): string[] => {
+    try {
+      return readdirSync(join(folder, name)).map((file) => `${name}/${file}`);
+    } catch {
+      return [];
+    }
+  };
   return entries.flatMap((entry) => (entry.isDirectory() ? inside(entry.name) : [entry.name])).sort();
 }
 
 class HubRepository {
   private readonly access = { hubUrl: process.env.HF_ENDPOINT, accessToken: process.env.HF_TOKEN || undefined };
   private readonly cache: string;
-  private readonly revision: string;
 
   constructor(
     private readonly name: string,
     private readonly hub: typeof import("@huggingface/hub"),
-    private readonly options: FetchOptions,
+    private readonly revision = "main",
   ) {
     this.cache = resolve(hub.getHFHubCachePath(), hub.getRepoFolderName({ name, type: "model" }));
-    this.revision = options.revision ?? "main";
   }
 
-  async fetch(): Promise<ModelFiles> {
-    let listing: { commit: string; entries: ListFileEntry[] };
-    try {
-      listing = await this.list();
-    } catch (error) {
-      return (await this.cached()) ?? Promise.reject(this.refusal(error));
-    }
+  async fetch(choose: Choose): Promise<ModelFiles> {
+    const listing = await this.list().catch(
+      async (error) => (await this.listCache()) ?? Promise.reject(this.refusal(error)),
+    );
+    return this.fetchFrom(listing, choose);
+  }
+
+  private async fetchFrom(listing: Listing, choose: Choose): Promise<ModelFiles> {
     const { commit, entries } = listing;
-    const wanted = this.options.choose(entries.map(({ path }) => path));
+    const all = entries.map(({ path }) => path);
+    const wanted = choose(all);
     const chosen = entries.filter(({ path }) => wanted.includes(path));
     try {
       for (const entry of chosen) await this.download(commit, entry);
-      if (this.revision !== commit) await this.remember(commit);
+      await this.remember(commit);
     } catch (error) {
       throw this.refusal(error);
     }
-    return { folder: this.inCache("snapshots", commit), revision: commit, files: chosen.map(({ path }) => path) };
+    return {
+      folder: this.inCache("snapshots", commit),
+      revision: commit,
+      files: chosen.map(({ path }) => path),
+      hub: { files: all, fetch: (chooseAgain) => this.fetchFrom(listing, chooseAgain) },
+    };
   }
 
-  private async list(): Promise<{ commit: string; entries: ListFileEntry[] }> {
+  private async list(): Promise<Listing> {
     if (/^(1|true|yes|on)$/i.test(process.env.HF_HUB_OFFLINE ?? "")) throw new Error("HF_HUB_OFFLINE is set");
     const { name, hub, revision } = this;
     const promptly: typeof fetch = (url, init) =>
@@ -112,21 +132,25 @@ class HubRepository {
     }
   }
 
+  private async remembered(): Promise<string> {
+    const reference = this.inCache("refs", this.revision);
+    return existsSync(reference) ? (await readFile(reference, "utf8")).trim() : this.revision;
+  }
+
+  /** Writes nothing if nothing is new, so that a cache may be read-only. */
   private async remember(commit: string): Promise<void> {
+    if ((await this.remembered()) === commit) return;
     const reference = this.inCache("refs", this.revision);
     await mkdir(dirname(reference), { recursive: true });
     await writeFile(reference, commit);
   }
 
-  private async cached(): Promise<ModelFiles | undefined> {
-    const reference = this.inCache("refs", this.revision);
-    const commit = existsSync(reference) ? (await readFile(reference, "utf8")).trim() : this.revision;
-    if (!commitHash.test(commit)) return undefined;
-    const folder = this.inCache("snapshots", commit);
-    if (!existsSync(folder)) return undefined;
-    const present = listFolder(folder);
-    const wanted = this.options.choose(present);
-    return { folder, revision: commit, files: present.filter((file) => wanted.includes(file)) };
+  /** What an earlier run downloaded, for when the hub cannot be reached. */
+  private async listCache(): Promise<Listing | undefined> {
+    const commit = await this.remembered();
+    if (!commitHash.test(commit) || !existsSync(this.inCache("snapshots", commit))) return undefined;
+    const paths = listFolder(this.inCache("snapshots", commit));
+    return { commit, entries: paths.map((path) => ({ type: "file", path, size: 0 })) };
   }
 
   /** Revisions and file names come from outside, so none may lead out of the repository's cache. */

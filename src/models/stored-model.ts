@@ -1,8 +1,8 @@
 // A model that is stored as files: choosing its weights, and opening them.
 import { createHash } from "node:crypto";
-import { statSync } from "node:fs";
-import { join } from "node:path";
-import { InputError } from "../errors.js";
+import { existsSync, statSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { InputError, messageOf } from "../errors.js";
 import { hashFile } from "../io/text-file.js";
 import type { Classifier } from "./classifier.js";
 import { classLabels, configuredLabels, type ModelConfig, readConfig } from "./config.js";
@@ -12,7 +12,7 @@ import { agree, probeTexts } from "./probes.js";
 import { TokenClassifier } from "./token-classifier.js";
 import type { OpenOptions, TokenModel } from "./token-model.js";
 import { tokenizerFiles } from "./tokenizer/definition.js";
-import { isSupported } from "./transformer/architectures.js";
+import { architectureOf, isSupported } from "./transformer/architectures.js";
 import { eligibleSets, filesOfSet, isSafetensors } from "./weights.js";
 
 /** All that a thread needs to open the model, with no download and no choice left. */
@@ -34,19 +34,17 @@ async function hashFiles(folder: string, files: readonly string[]): Promise<stri
   return createHash("sha256").update(hashes.join()).digest("hex");
 }
 
+function requireHead(model: string, { architectures, max_position_embeddings }: ModelConfig): void {
+  const isTransformer = max_position_embeddings && architectures?.length;
+  if (!isTransformer || architectures.some((name) => /(?<!Token)Classifi/.test(name))) return;
+  throw new InputError(
+    `${model} is a ${architectures[0]}, which has no classification head. ` +
+      "Use a model that was fine-tuned for sequence classification",
+  );
+}
+
 async function openWeights(weights: string, options: OpenOptions): Promise<TokenModel> {
   const path = join(options.folder, weights);
-  const { architectures, max_position_embeddings } = options.config;
-  if (
-    max_position_embeddings &&
-    architectures?.length &&
-    !architectures.some((name) => /(?<!Token)Classifi/.test(name))
-  ) {
-    throw new InputError(
-      `${options.folder} is a ${architectures[0]}, which has no classification head. ` +
-        "Use a model that was fine-tuned for sequence classification",
-    );
-  }
   if (isSafetensors(weights)) return (await import("./transformer/model.js")).openTransformer(path, options);
   return (await import("./exported/model.js")).openExported(path, options);
 }
@@ -61,13 +59,15 @@ async function probeScores(weights: string, options: OpenOptions): Promise<numbe
 }
 
 async function requireAgreement(sets: readonly string[], options: OpenOptions): Promise<void> {
-  const expected = await probeScores(sets[0], options);
+  const choices = `Choose one with --weights: ${sets.join(", ")}`;
+  const expected = await probeScores(sets[0], options).catch((error) => {
+    throw new InputError(`${messageOf(error)}\nThe folder holds several sets of weights. ${choices}`);
+  });
   for (const other of sets.slice(1)) {
     const scores = await probeScores(other, options).catch(() => []);
     if (agree(expected, scores, exportTolerance)) continue;
     throw new InputError(
-      `${options.folder} holds weights that disagree: ${sets[0]} and ${other} give different scores. ` +
-        `Choose one with --weights: ${sets.join(", ")}`,
+      `${options.folder} holds weights that disagree: ${sets[0]} and ${other} give different scores. ${choices}`,
     );
   }
 }
@@ -75,22 +75,24 @@ async function requireAgreement(sets: readonly string[], options: OpenOptions): 
 /** Safetensors name no graph, so they are passed over where we cannot build one and an export lies beside them. */
 function runnable(sets: readonly string[], config: ModelConfig): readonly string[] {
   const exports = sets.filter((set) => !isSafetensors(set));
-  return isSupported(config) || exports.length === 0 ? sets : exports;
+  if (exports.length > 0) return isSupported(config) ? sets : exports;
+  // This refuses an unsupported model before its weights are downloaded.
+  architectureOf(config);
+  return sets;
 }
 
 /** Of a hub model, only one set of weights is downloaded. */
 async function fetchFiles(name: string, { revision, weights }: ModelOptions): Promise<ModelFiles & { sets: string[] }> {
-  let listed: readonly string[] | undefined;
+  if (name.endsWith(".onnx") && existsSync(name)) {
+    return { ...(await fetchModel(dirname(name), { choose: () => [] })), sets: [basename(name)] };
+  }
   const small = ["config.json", ...tokenizerFiles];
-  const choose = (files: readonly string[]): string[] => {
-    listed = files;
-    return small;
-  };
-  const first = await fetchModel(name, { revision, choose });
-  const sets = runnable(eligibleSets(name, listed ?? first.files, weights), await readConfig(first.folder));
-  if (listed === undefined) return { ...first, sets: [...sets] };
-  const chooseAll = (files: readonly string[]): string[] => [...small, ...filesOfSet(sets[0], files)];
-  return { ...(await fetchModel(name, { revision: first.revision, choose: chooseAll })), sets: [sets[0]] };
+  const found = await fetchModel(name, { revision, choose: () => small });
+  const config = await readConfig(found.folder);
+  requireHead(name, config);
+  const sets = runnable(eligibleSets(name, (found.hub ?? found).files, weights), config);
+  if (found.hub === undefined) return { ...found, sets: [...sets] };
+  return { ...(await found.hub.fetch((files) => [...small, ...filesOfSet(sets[0], files)])), sets: [sets[0]] };
 }
 
 export async function findStoredModel(name: string, options: ModelOptions): Promise<StoredModel> {

@@ -142,6 +142,20 @@ describe("an exported model", () => {
     await expect(loadClassifier({ model: folderOf(variant, files) })).rejects.toMatchObject(refusal(message));
   });
 
+  test("may be named by its file", async () => {
+    const classifier = await classifierOf({ model: `${folderOf({}, { "other.onnx": "unread" })}/model.onnx` });
+    expect([...(await classifier.score(texts))]).toEqual(logits);
+  });
+
+  test("that is quantised as it runs is recorded so, and given one text at a time", async () => {
+    const ending: Variant["ending"] = (graph, sum) =>
+      graph.node("DequantizeLinear", graph.nodeWithOutputs("DynamicQuantizeLinear", 3, [sum]));
+    const classifier = await classifierOf({ model: folderOf({ ending }) });
+    expect(classifier.info.provenance).toMatchObject({ precision: "quantised", batched: false });
+    const alone = await Promise.all(texts.map((text) => classifier.score([text])));
+    expect([...(await classifier.score(texts))]).toEqual(alone.flatMap((row) => [...row]));
+  });
+
   test("is refused when its folder is missing", async () => {
     await expect(loadClassifier({ model: "./no/such/folder" })).rejects.toMatchObject(refusal("does not exist"));
   });

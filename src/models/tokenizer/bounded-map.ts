@@ -1,3 +1,6 @@
+/** From this length V8 makes a substring a view, which would keep the whole text that it came from alive. */
+const shortestSlice = 13;
+
 /** A cache that starts afresh when it is full. Unlike an LRU cache, a hit costs no more than a Map's. */
 export class BoundedMap<Value> extends Map<string, Value> {
   private weight = 0;
@@ -12,8 +15,7 @@ export class BoundedMap<Value> extends Map<string, Value> {
       this.clear();
       this.weight = weight;
     }
-    // A slice would keep the whole text that it came from alive.
-    this.set(Array.from(key).join(""), value);
+    this.set(key.length < shortestSlice ? key : structuredClone(key), value);
     return value;
   }
 }

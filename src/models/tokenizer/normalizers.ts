@@ -10,7 +10,7 @@ export const ideographs =
   /[\u4e00-\u9fff\u3400-\u4dbf\uf900-\ufaff\u{20000}-\u{2a6df}\u{2a700}-\u{2b81f}\u{2b920}-\u{2ceaf}\u{2f800}-\u{2fa1f}]/gu;
 
 /** Rust lowers each character by itself, so a word's last sigma does not take its final form. */
-const lowercase: Normalize = (text) => text.replaceAll("Σ", "σ").toLowerCase();
+const lowercase: Normalize = (text) => (text.includes("Σ") ? text.replaceAll("Σ", "σ") : text).toLowerCase();
 
 /** A `{ String }` or `{ Regex }` pattern of tokenizer.json, in JavaScript's dialect. */
 export function compilePattern(pattern: unknown): RegExp {

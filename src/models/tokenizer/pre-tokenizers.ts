@@ -97,6 +97,7 @@ function preTokenizerOf(step: Step): PreTokenize {
 
 export function createPreTokenizer(definition: Step | null): PreTokenize {
   const steps = stepsOf(definition).map(preTokenizerOf);
+  if (steps.length === 1) return steps[0];
   return (piece, isFirst) =>
     steps.reduce((pieces, step) => pieces.flatMap((each, index) => step(each, isFirst && index === 0)), [piece]);
 }
