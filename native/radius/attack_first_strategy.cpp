@@ -73,7 +73,8 @@ class AttackFirst : public Strategy {
     // The ranked sweep is itself the best attack on its own level, except that a forecast sees swaps in their context.
     const bool isLastLevel = problem.scorer == nullptr && findings.attackDistance == proof->level + 1;
     if (isLastLevel && !(isEarly && problem.hasForecasts)) return false;
-    return attackWork * (isEarly ? 1 : proofWorkPerAttackWork) < proofWork;
+    // Each wider beam is less likely to find what the narrower ones missed.
+    return attackWork * (isEarly ? 1 : proofWorkPerAttackWork + beamWidth / 2) < proofWork;
   }
 
   Routine* openBeam() {

@@ -84,17 +84,25 @@ std::vector<Play> playSoftly(Domain& domain, float heat) {
 }
 
 Branch chooseBranch(const Domain& domain, const SortedFilters& filters) {
-  Branch best{0, domain.slots.front().firstSwap()};
-  float bestScore = 0;
+  // Settling whether a slot changes tightens the bound for all its swaps at once, so it usually comes first.
+  constexpr float wholeSlotWorth = 4;
+  Branch best{0, 0};
+  float bestDoubt = 0;
   for (size_t index = 0; index < domain.slots.size(); ++index) {
     const SlotChoices& slot = domain.slots[index];
     const float crowd = crowding(domain, index, filters.layout.widest);
-    for (size_t choice = slot.firstSwap(); choice < slot.choices.size(); ++choice) {
-      const float score = slot.shares[choice] * filters.impacts[slot.choices[choice]] * crowd;
-      if (score <= bestScore) continue;
-      bestScore = score;
+    const auto consider = [&](size_t choice, float doubt) {
+      if (crowd * doubt <= bestDoubt) return;
+      bestDoubt = crowd * doubt;
       best = {index, choice};
+    };
+    float slotDoubt = 0;
+    for (size_t choice = slot.firstSwap(); choice < slot.choices.size(); ++choice) {
+      const float doubt = slot.shares[choice] * filters.impacts[slot.choices[choice]];
+      consider(choice, doubt);
+      slotDoubt += doubt;
     }
+    if (!slot.mustChange()) consider(0, wholeSlotWorth * slotDoubt * std::sqrt(slot.shares.front()));
   }
   return best;
 }

@@ -9,12 +9,13 @@ namespace textcert::cnn {
 // Sets the domain's shares from its harms, and returns the plays that count. The lower the heat, the harder they are.
 std::vector<Play> playSoftly(Domain& domain, float heat);
 
+// One choice of one slot. The candidates that take it are one half of the node, and the rest the other.
 struct Branch {
   size_t slot;
   size_t choice;
 };
 
-// The swap whose doubt costs the bound most: played much, moving the filters far, and sharing windows with others.
+// The choice whose doubt costs the bound most: played much, moving the filters far, and sharing windows with others.
 Branch chooseBranch(const Domain& domain, const SortedFilters& filters);
 
 }  // namespace textcert::cnn

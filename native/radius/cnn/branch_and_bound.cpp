@@ -1,5 +1,5 @@
-// One tree for each rival and outer case. A node tightens its relaxation while that pays, and then splits on one swap:
-// a child takes the candidates that make it, and the node goes on with the rest.
+// One tree for each rival and outer case. A node tightens its relaxation while that pays, and then splits on one
+// choice: a child takes one half of the candidates, and the node goes on with the rest.
 #include "radius/cnn/branch_and_bound.hpp"
 
 #include <deque>
@@ -25,7 +25,7 @@ constexpr int64_t workPerAdvance = 20000;
 constexpr size_t mostKeptFloats = 1 << 24;
 // Every shard walks the main tree down to this depth, and they take turns with what lies below. So nothing at or above
 // it may depend on what a shard did further down.
-constexpr size_t sharedDepth = 2;
+constexpr size_t sharedDepth = 4;
 
 class BranchAndBound : public Sweep {
  public:
@@ -89,9 +89,8 @@ class BranchAndBound : public Sweep {
     if (isMainTree() && wasWarmingUp && (isCleared || !node.isWarmingUp())) state->root = node.relaxation;
     if (isCleared) --depth;
     if (verdict != Node::Verdict::stalled) return;
-    const Branch branch = chooseBranch(node.domain, state->filters);
-    if (!isShared || depth < sharedDepth || takesTurn()) push().takeSwap(node, branch);
-    node.ruleOut(branch);
+    const bool takesChild = !isShared || depth < sharedDepth || takesTurn();
+    node.split(chooseBranch(node.domain, state->filters), takesChild ? &push() : nullptr);
   }
 
   Node& push() {

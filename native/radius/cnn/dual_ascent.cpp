@@ -5,7 +5,7 @@ namespace {
 
 // The rates and the softness are in units of a filter's usual change, so they carry over from model to model.
 constexpr float firstMultiplierRate = 3;
-constexpr float multiplierRate = 0.6f;
+constexpr float multiplierRate = 0.8f;
 constexpr float thresholdRate = 0.15f;
 constexpr float levelRate = 0.5f;
 constexpr float softness = 0.15f;

@@ -6,7 +6,7 @@ namespace textcert::cnn {
 namespace {
 
 constexpr int warmUpLength = 20;
-constexpr double mostScoredOutright = 300;
+constexpr double mostScoredOutright = 150;
 // A node branches once its bound would need more steps than this to clear it.
 constexpr double patience = 15;
 constexpr int mostSteps = 200;
@@ -78,17 +78,24 @@ bool Node::simplify() {
   return true;
 }
 
-// Neither half is ever empty: the domain was tidy, and the slot has another choice.
-void Node::takeSwap(const Node& parent, Branch branch) {
-  *this = parent;
-  SlotChoices& slot = domain.slots[branch.slot];
-  slot = {slot.at, {slot.choices[branch.choice]}, {0}, {1}};
-  steps = 0;
-  simplify();
+// The child is searched first, so it gets the half that is likelier to hold an attack.
+void Node::split(Branch branch, Node* child) {
+  const bool isSwap = domain.slots[branch.slot].choices[branch.choice] != unchanged;
+  if (child != nullptr) {
+    *child = *this;
+    child->restrict(branch, isSwap);
+  }
+  restrict(branch, !isSwap);
 }
 
-void Node::ruleOut(Branch branch) {
-  domain.slots[branch.slot].remove(branch.choice);
+// Neither half is ever empty: the domain was tidy, and the slot has another choice.
+void Node::restrict(Branch branch, bool takesChoice) {
+  SlotChoices& slot = domain.slots[branch.slot];
+  if (takesChoice) {
+    slot = {slot.at, {slot.choices[branch.choice]}, {0}, {1}};
+  } else {
+    slot.remove(branch.choice);
+  }
   steps = 0;
   simplify();
 }

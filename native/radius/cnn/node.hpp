@@ -18,15 +18,16 @@ class Node {
   // Evaluates the bound, drops the choices that it clears and takes one dual step. Adds to `work`.
   Verdict tighten(DualAscent& ascent, int64_t& work);
 
-  // The two halves of a branch: the candidates of `parent` that make the swap, and those that do not.
-  void takeSwap(const Node& parent, Branch branch);
-  void ruleOut(Branch branch);
+  // Moves the half of the branch in which the slot changes, or makes the swap, to `child`, and keeps the other. With a
+  // null child, that half is dropped.
+  void split(Branch branch, Node* child);
 
   Domain domain;
   Relaxation relaxation;
 
  private:
   bool hasStalled(double gap);
+  void restrict(Branch branch, bool takesChoice);
   bool simplify();
 
   int warmUpSteps = 0;
