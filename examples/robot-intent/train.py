@@ -34,7 +34,7 @@ import { json } from "node:stream/consumers";
 import { openSynonyms, UsedSynonyms } from "textcert";
 const [synonyms, used] = [await openSynonyms({ maxSynonyms: 10 }), new UsedSynonyms()];
 for (const text of await json(process.stdin)) used.add(synonyms.spaceOf({ text }));
-console.log(used.format());
+console.log(JSON.stringify(used.table()));
 """
 
 

@@ -27,7 +27,8 @@ function optionOf(key: string, field: JsonSchema, placeholder?: string): Option 
   const flag = flagOf(key);
   const shown = field.default !== undefined && !["boolean", "object"].includes(typeof field.default);
   const help = `${field.description ?? ""}${shown ? ` (default: ${field.default})` : ""}`;
-  const valued = (usual: string): Option => new Option(`--${flag} <${placeholder ?? usual}>`, help);
+  const repeats = field.type === "array" || field.type === "object" ? " (can be repeated)" : "";
+  const valued = (usual: string): Option => new Option(`--${flag} <${placeholder ?? usual}>`, help + repeats);
   if (field.type === "boolean") return new Option(field.default === true ? `--no-${flag}` : `--${flag}`, help);
   if (field.enum) return valued("name").choices(field.enum.map(String));
   if (isNumeric(field)) return valued("number").argParser(toNumber);

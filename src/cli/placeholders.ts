@@ -1,6 +1,7 @@
 /** How the help names the values of a verifier's options. */
 export const verifierPlaceholders = {
   model: "folder|hub id",
+  labels: "name",
   weights: "file",
   synonyms: "wordnet|file",
   stopwords: "en|none|file",

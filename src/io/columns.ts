@@ -78,7 +78,10 @@ export function findColumns(header: readonly string[], options: ColumnOptions, p
   );
   const text = options.textColumn ?? pair?.[0] ?? usual("text", textNames);
   return {
-    text: position(text ?? refuse("no column is known to hold the text. Name it with --text-column")),
+    text: position(
+      text ??
+        refuse("no column is known to hold the text. Give --text-column its name, or its number if there is no header"),
+    ),
     pair: optional(options.pairColumn ?? pair?.[1]),
     label: optional(options.labelColumn ?? usual("label", labelNames)),
     id: optional(options.idColumn ?? idNames.find((name) => names.includes(name))),

@@ -2,7 +2,8 @@ import { extname } from "node:path";
 import { z } from "zod";
 import { InputError, messageOf } from "../errors.js";
 import { type Columns, columnOptionsSchema, findColumns, hasLabelColumn, hasTextColumn } from "./columns.js";
-import { type Dialect, delimitedRows, findDialect, sampleLines } from "./delimited.js";
+import { type Dialect, delimitedRows, findDialect } from "./delimited.js";
+import { parseJson } from "./json.js";
 import { LineWindow } from "./line-window.js";
 import { streamLines } from "./text-file.js";
 
@@ -36,9 +37,13 @@ export async function* readDataset(path: string, options: DatasetOptions = {}): 
   const window = new LineWindow(streamLines(path, { lenient: true }));
   try {
     let index = 0;
-    for await (const row of rowsOf(path, window, await window.sample(sampleLines), options)) {
+    for await (const row of rowsOf(path, window, await window.sample(), options)) {
       const damaged = [row.text, row.pair, row.label].some((cell) => cell?.includes("\uFFFD"));
-      yield { index: index++, ...row, ...(damaged && { fault: "it has bytes that are not UTF-8 text" }) };
+      yield {
+        index: index++,
+        ...row,
+        ...(damaged && { fault: "it has bytes that are not UTF-8 text. Save the file as UTF-8" }),
+      };
     }
   } finally {
     await window.close();
@@ -47,32 +52,53 @@ export async function* readDataset(path: string, options: DatasetOptions = {}): 
 
 function rowsOf(path: string, window: LineWindow, sample: string[], options: DatasetOptions): AsyncGenerator<Row> {
   const filled = sample.filter((line) => line.trim() !== "");
-  if (filled.filter((line) => line.includes("\0")).length * 2 > Math.max(filled.length, 1)) {
-    throw new InputError(`${path} is not UTF-8 text. Save it as CSV, TSV or JSONL in UTF-8`);
+  const format = formatOf(path, filled, options);
+  if (format === "lines") return window.filled();
+  if (format === "jsonl") return jsonRows(path, window, options);
+  const { dialect, namesLabels } = dialectOf(sample, options);
+  const namesColumns = options.textColumn !== undefined || options.labelColumn !== undefined;
+  // Prose with commas can look like a header, so a file of no known format needs a tab or a label column too.
+  const looksLikeTable = namesLabels || (dialect.header !== undefined && dialect.delimiter === "\t");
+  if (format === "table" || namesColumns || looksLikeTable) return tableRows(path, window, dialect, options);
+  if (filled.length > 1 && filled.every((line) => line.trim().includes("\t"))) {
+    throw new InputError(
+      `${path} has tabs but no known header. Name its columns, as in --text-column 1 --label-column 2, ` +
+        "or pass --data-format lines to take each line as a text",
+    );
   }
-  const format = options.dataFormat ?? extname(path).slice(1).toLowerCase();
-  const start = filled[0]?.trim() ?? "";
-  if (format === "lines") return plainRows(window);
-  if (["xlsx", "xls", "ods", "parquet", "gz", "zip"].includes(format) || (format === "json" && start.startsWith("["))) {
+  return window.filled();
+}
+
+/** The format, as far as the options, the file's name or its first line that is not blank tell. */
+function formatOf(path: string, lines: string[], options: DatasetOptions): "table" | "jsonl" | "lines" | undefined {
+  const name = options.dataFormat ?? extname(path).slice(1).toLowerCase();
+  const start = lines[0]?.trim() ?? "";
+  const isJson = ["jsonl", "ndjson", "json"].includes(name);
+  if (["xlsx", "xls", "ods", "parquet", "gz", "zip"].includes(name)) {
     throw new InputError(`${path} is not a format that can be streamed. Save it as CSV, TSV or JSONL`);
   }
-  const isTable = format === "csv" || format === "tsv";
-  if (["jsonl", "ndjson", "json"].includes(format) || (!isTable && /^\{\s*"/.test(start))) {
-    return jsonRows(path, window, options);
+  if (lines.filter((line) => line.includes("\0")).length * 2 > Math.max(lines.length, 1)) {
+    throw new InputError(`${path} is not UTF-8 text. Save it as CSV, TSV or JSONL in UTF-8`);
   }
-  const numbered = /^\d+$/.test(options.textColumn ?? "");
-  const namesText = (cells: readonly string[]): boolean => !numbered && hasTextColumn(cells, options);
+  if (isJson && start.startsWith("[")) {
+    throw new InputError(`${path} is a JSON array. Save it with one object a line, as \`jq -c '.[]'\` does`);
+  }
+  if (name === "lines") return name;
+  if (name === "csv" || name === "tsv") return "table";
+  return isJson || /^\{\s*"/.test(start) ? "jsonl" : undefined;
+}
+
+const isNumbered = ({ textColumn = "" }: DatasetOptions): boolean => /^\d+$/.test(textColumn);
+
+function dialectOf(sample: readonly string[], options: DatasetOptions): { dialect: Dialect; namesLabels: boolean } {
+  if (isNumbered(options)) return { dialect: findDialect(sample), namesLabels: false };
+  const namesText = (cells: readonly string[]): boolean => hasTextColumn(cells, options);
   // A title may hold a column's name by chance, so a line that also names the labels is the better header.
   const labelled = findDialect(sample, (cells) => namesText(cells) && hasLabelColumn(cells, options));
-  const found = labelled.header ? labelled : findDialect(sample, namesText);
-  const isDoubtful = !labelled.header && options.textColumn === undefined && followsRow(sample, found);
-  const dialect = isDoubtful ? findDialect(sample) : found;
-  // Prose with commas can look like a header, so a file of no known format needs a tab or a label column too.
-  const looksLikeTable = labelled.header !== undefined || (dialect.header !== undefined && dialect.delimiter === "	");
-  const namesColumns = options.textColumn !== undefined || options.labelColumn !== undefined;
-  return isTable || looksLikeTable || namesColumns
-    ? tableRows(path, window, dialect, options, numbered)
-    : plainRows(window);
+  if (labelled.header) return { dialect: labelled, namesLabels: true };
+  const found = findDialect(sample, namesText);
+  const isDoubtful = options.textColumn === undefined && followsRow(sample, found);
+  return { dialect: isDoubtful ? findDialect(sample) : found, namesLabels: false };
 }
 
 /** A line right under one as wide as itself is no header under a title: it is a row with a cell such as "question". */
@@ -81,17 +107,13 @@ function followsRow(sample: readonly string[], { header, delimiter }: Dialect): 
   return header !== undefined && (above?.length ?? 0) >= header.cells.length;
 }
 
-async function* plainRows(window: LineWindow): AsyncGenerator<Row> {
-  yield* window.filled();
-}
-
 async function* tableRows(
   path: string,
   window: LineWindow,
   dialect: Dialect,
   options: DatasetOptions,
-  numbered: boolean,
 ): AsyncGenerator<Row> {
+  const numbered = isNumbered(options);
   let columns: Columns | undefined;
   let width = 0;
   for await (const { line, cells, fault } of delimitedRows(window, dialect)) {
@@ -136,11 +158,11 @@ async function* jsonRows(path: string, window: LineWindow, options: DatasetOptio
 
 function jsonRow(line: number, text: string, options: DatasetOptions): Row {
   try {
-    const value: unknown = JSON.parse(text);
+    const value = parseJson(text, "it");
     if (typeof value === "string") return { line, text: value };
     if (typeof value !== "object" || value === null || Array.isArray(value)) throw new Error("it is not an object");
     return pick(line, Object.values(value), findColumns(Object.keys(value), options, "in this object"));
   } catch (error) {
-    return { line, text, fault: error instanceof SyntaxError ? "it is not valid JSON" : messageOf(error) };
+    return { line, text, fault: messageOf(error) };
   }
 }

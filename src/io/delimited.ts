@@ -5,8 +5,6 @@ import { mostLineCharacters, type ReadOptions, streamLines } from "./text-file.j
 const separators = [",", "\t", ";", "|"];
 /** A one-column table has no separator. No line holds this one. */
 const noSeparator = "\r";
-/** The separator and the header are looked for in this many lines. */
-export const sampleLines = 50;
 const mostLinesInRecord = 2000;
 
 export interface DelimitedRow {
@@ -34,26 +32,25 @@ export interface Dialect {
 export async function* readDelimited(path: string, options: DelimitedOptions = {}): AsyncGenerator<DelimitedRow> {
   const window = new LineWindow(streamLines(path, options));
   try {
-    yield* delimitedRows(window, findDialect(await window.sample(sampleLines), options.isHeader));
+    yield* delimitedRows(window, findDialect(await window.sample(), options.isHeader));
   } finally {
     await window.close();
   }
 }
 
 export function findDialect(sample: readonly string[], isHeader?: DelimitedOptions["isHeader"]): Dialect {
-  const headers = sample.flatMap((line, offset) => {
-    const readings = separators.map((delimiter) => ({
-      delimiter,
-      cells: looseCells(line, { delimiter, ltrim: true }),
-    }));
-    const matching = readings.filter(({ cells }) => isHeader?.(cells));
-    const [widest] = matching.sort((first, second) => second.cells.length - first.cells.length);
-    return widest ? [{ ...widest, offset }] : [];
-  });
-  if (headers.length === 0) return { delimiter: commonestSeparator(sample), ltrim: false };
-  const [{ delimiter, cells, offset }] = headers;
-  const ltrim = cells.length > 1 && sample[offset].includes(`${delimiter} `);
-  return { delimiter: cells.length > 1 ? delimiter : noSeparator, ltrim, header: { offset, cells } };
+  for (const [offset, line] of isHeader ? sample.entries() : []) {
+    const [widest] = separators
+      .map((delimiter) => ({ delimiter, cells: looseCells(line, { delimiter, ltrim: true }) }))
+      .filter(({ cells }) => isHeader?.(cells))
+      .sort((first, second) => second.cells.length - first.cells.length);
+    if (widest === undefined) continue;
+    const { delimiter, cells } = widest;
+    const header = { offset, cells };
+    if (cells.length === 1) return { delimiter: noSeparator, ltrim: false, header };
+    return { delimiter, ltrim: line.includes(`${delimiter} `), header };
+  }
+  return { delimiter: commonestSeparator(sample), ltrim: false };
 }
 
 /** Each line votes for its first separator outside quotes. A tab is never prose, so it wins wherever it stands. */
@@ -98,10 +95,11 @@ async function spanningRecord(first: string, window: LineWindow, dialect: Dialec
     size += line.length;
     // Only a quote that is not doubled can close the cell.
     if (!line.replaceAll('""', "").includes('"')) continue;
+    // The line starts inside a quoted cell. Trying it alone spares parsing those above it again and again.
+    if (parseCells(`"${line}`, dialect, false) === "open") continue;
     const cells = parseCells(lines.join("\n"), dialect, false);
-    if (cells === "open") continue;
     const areRows = dialect.delimiter === "\t" && lines.every((each) => each === "" || each.includes("\t"));
-    return cells.length === 0 || areRows ? undefined : { cells, lines: lines.length };
+    return cells === "open" || cells.length === 0 || areRows ? undefined : { cells, lines: lines.length };
   }
   return undefined;
 }

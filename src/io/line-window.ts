@@ -1,3 +1,6 @@
+const sampleLines = 50;
+const sampleCharacters = 2 ** 18;
+
 /** A stream of lines that can be read ahead of its position, so that a format is chosen without opening a file twice. */
 export class LineWindow {
   private readonly ahead: string[] = [];
@@ -16,10 +19,16 @@ export class LineWindow {
     return this.ahead[offset];
   }
 
-  /** Up to `count` lines from the position, which stays where it is. */
-  async sample(count: number): Promise<string[]> {
-    await this.peek(count - 1);
-    return this.ahead.slice(0, count);
+  /** The next few lines, enough to tell a format by, and the last perhaps cut. The position stays where it is. */
+  async sample(): Promise<string[]> {
+    const lines: string[] = [];
+    for (let room = sampleCharacters; room > 0 && lines.length < sampleLines; ) {
+      const line = await this.peek(lines.length);
+      if (line === undefined) break;
+      lines.push(line.slice(0, room));
+      room -= line.length;
+    }
+    return lines;
   }
 
   /** Moves past lines that were peeked at. */

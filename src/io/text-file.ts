@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { createReadStream } from "node:fs";
+import { createReadStream, statSync } from "node:fs";
 import { getSystemErrorMap } from "node:util";
 import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { InputError } from "../errors.js";
@@ -23,11 +23,16 @@ export function fileError(error: unknown, verb: "read" | "write", path: string):
 }
 
 async function* streamBytes(path: string, mostBytes = Number.POSITIVE_INFINITY): AsyncGenerator<Buffer> {
+  const checkSize = (size: number): void => {
+    if (size > mostBytes) throw new InputError(`${path} is over the limit of ${mostBytes / mebibyte} MiB`);
+  };
+  // A pipe has no size to ask for, so the bytes are counted too.
   let size = 0;
   try {
+    checkSize(statSync(path).size);
     for await (const chunk of createReadStream(path)) {
       size += chunk.length;
-      if (size > mostBytes) throw new InputError(`${path} is over the limit of ${mostBytes / mebibyte} MiB`);
+      checkSize(size);
       yield chunk;
     }
   } catch (error) {
@@ -65,7 +70,7 @@ export async function* streamLines(path: string, options: ReadOptions = {}): Asy
     afterReturn = piece.endsWith("\r");
     lines[0] = unfinished + lines[0];
     if (lines[0].length > mostLineCharacters) {
-      throw new InputError(`${path} has a line of over ${mostLineCharacters} characters`);
+      throw new InputError(`${path} has a line over the limit of ${mostLineCharacters} characters`);
     }
     unfinished = lines.pop() ?? "";
     yield* lines;

@@ -1,7 +1,10 @@
+import { InputError } from "../errors.js";
 import type { Word } from "./words.js";
 
 /** Where replacements come from: a table, WordNet or word vectors. */
 export interface SynonymSource {
+  /** What the user gave that goes unused. */
+  readonly warnings?: readonly string[];
   /** Changes whenever the source could give other replacements. */
   fingerprint(): string;
   has(word: string): boolean;
@@ -13,6 +16,12 @@ export const noReplacements: readonly string[] = [];
 
 /** No word may have more replacements than this. */
 export const mostSynonyms = 10_000;
+
+const mostWords = 5_000_000;
+
+export function checkWordCount(count: number, source: string): void {
+  if (count > mostWords) throw new InputError(`${source} is over the limit of ${mostWords} entries`);
+}
 
 const mostRemembered = 100_000;
 

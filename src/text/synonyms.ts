@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import { parseOptions } from "../engine/options.js";
+import { InputError } from "../errors.js";
 import { mostSynonyms, type SynonymSource, WordCache } from "./source.js";
 import type { Slot, SubstitutionSpace, TextInput } from "./space.js";
 import { type SynonymTable, TableSource } from "./table.js";
@@ -25,14 +26,14 @@ export const spaceOptionsSchema = z.object({
     .min(1)
     .max(mostSynonyms)
     .optional()
-    .describe("Replacements for each word: 20 from WordNet or vectors, and all of a table's"),
+    .describe("Replacements for each word (default: 20 from WordNet or vectors, and all of a table's)"),
   minSimilarity: z.number().min(-1).max(1).default(0.5).describe("The least cosine similarity of a word vector"),
   stopwords: z.union([path, wordList]).default("en").describe("Words left alone: `en`, `none`, or a file of words"),
-  protect: z.union([path, wordList]).default([]).describe("More words left alone: a list, or a file of words"),
+  protect: z.union([path, wordList]).default([]).describe("More words left alone, such as brand names"),
   exclude: z
     .union([path, z.array(z.tuple([z.string(), z.string()]))])
     .default([])
-    .describe("Pairs of words that never replace each other: a list, or a file with one pair a line"),
+    .describe("Pairs of words that never replace each other, one a line: cheap,tacky"),
   side: z.enum(["text", "pair", "both"]).default("both").describe("Which side of a sentence pair may change"),
 });
 export type SpaceOptions = z.input<typeof spaceOptionsSchema>;
@@ -41,12 +42,16 @@ type Settings = z.output<typeof spaceOptionsSchema>;
 export interface Synonyms {
   /** Covers the contents and options that decide every space, and no paths. */
   readonly hash: string;
+  /** What the options give that no space uses. */
+  readonly warnings: readonly string[];
   spaceOf(input: TextInput): SubstitutionSpace;
 }
 
 /** Raised whenever the same options come to give another space. */
 const spaceVersion = 1;
 const defaultNeighbours = 20;
+/** A search keeps tables with an entry for each. This is 40,000 words with 125 synonyms. */
+const mostReplacements = 5_000_000;
 
 async function openSource({ synonyms, maxSynonyms, minSimilarity }: Settings): Promise<SynonymSource> {
   if (typeof synonyms !== "string") return new TableSource(synonyms, "The synonym table", maxSynonyms);
@@ -94,11 +99,19 @@ class SpaceBuilder implements Synonyms {
     return this.digest;
   }
 
+  get warnings(): readonly string[] {
+    return this.source.warnings ?? [];
+  }
+
   spaceOf(input: TextInput): SubstitutionSpace {
     const slots: Slot[] = [];
     if (this.rules.side !== "pair") this.addSlots(slots, "text", input.text);
     if (this.rules.side !== "text" && input.pair !== undefined) this.addSlots(slots, "pair", input.pair);
-    return { input, slots };
+    const count = slots.reduce((total, { replacements }) => total + replacements.length, 0);
+    if (count <= mostReplacements) return { input, slots };
+    throw new InputError(
+      `The text's words have ${count} replacements, over the limit of ${mostReplacements}. Lower --max-synonyms`,
+    );
   }
 
   private addSlots(slots: Slot[], side: Slot["side"], text: string): void {

@@ -1,11 +1,22 @@
 import { createHash } from "node:crypto";
 import { InputError } from "../errors.js";
-import { mostSynonyms, noReplacements, type SynonymSource, WordCache } from "./source.js";
+import { checkWordCount, mostSynonyms, noReplacements, type SynonymSource, WordCache } from "./source.js";
 import type { SubstitutionSpace } from "./space.js";
 import { fold, isWord, type Word } from "./words.js";
 
 /** Each word's replacements, best first. */
 export type SynonymTable = Readonly<Record<string, readonly string[]>> | ReadonlyMap<string, readonly string[]>;
+
+const exportFormat = "textcert-space";
+const exportVersion = 1;
+
+/** An exported space holds its table under `synonyms`. In a plain table, "format" would be a word with a list. */
+function tableIn(given: unknown, name: string): unknown {
+  const { format, version, synonyms } = (given ?? {}) as Record<string, unknown>;
+  if (format !== exportFormat) return given;
+  if (version === exportVersion) return synonyms;
+  throw new InputError(`${name} has format version ${version}, and this textcert reads version ${exportVersion}`);
+}
 
 function checkedEntries(table: unknown, name: string): Map<string, readonly string[]> {
   if (typeof table !== "object" || table === null || Array.isArray(table)) {
@@ -20,7 +31,10 @@ function checkedEntries(table: unknown, name: string): Map<string, readonly stri
     if (replacements.length > mostSynonyms) {
       throw new InputError(`${name}: ${JSON.stringify(word)} has more than ${mostSynonyms} synonyms`);
     }
-    entries.set(word.trim(), replacements);
+    // "good" and "good " are one word.
+    const earlier = entries.get(word.trim());
+    entries.set(word.trim(), earlier ? [...earlier, ...replacements] : replacements);
+    checkWordCount(entries.size, name);
   }
   return entries;
 }
@@ -37,6 +51,7 @@ function withoutCapitals(spelling: string, replacements: readonly string[]): rea
 
 /** Entries that differ only in letter case add up. The one that is spelt as the word keeps its capitals. */
 export class TableSource implements SynonymSource {
+  readonly warnings: string[] = [];
   private readonly entries: Map<string, readonly string[]>;
   /** The entries of each folded word, in the table's order. */
   private readonly spellings = new Map<string, string[]>();
@@ -47,14 +62,24 @@ export class TableSource implements SynonymSource {
     name: string,
     private readonly most = mostSynonyms,
   ) {
-    this.entries = checkedEntries(table, name);
+    this.entries = checkedEntries(tableIn(table, name), name);
+    const unmatched: string[] = [];
     let isEmpty = true;
     for (const [word, replacements] of this.entries) {
-      isEmpty &&= !isWord(word) || cleaned(word, replacements).length === 0;
+      if (isWord(word)) isEmpty &&= cleaned(word, replacements).length === 0;
+      else if (replacements.length > 0) unmatched.push(word);
       const folded = fold(word);
       if (this.spellings.get(folded)?.push(word) === undefined) this.spellings.set(folded, [word]);
     }
-    if (isEmpty) throw new InputError(`${name} is empty: no single word in it has a synonym`);
+    if (isEmpty) {
+      throw new InputError(`${name} is empty: no single word in it has a synonym. A row looks like: good,fine,great`);
+    }
+    if (unmatched.length > 0) {
+      this.warnings.push(
+        `${name}: ${unmatched.length} of ${this.entries.size} entries are not single words, so they never match and ` +
+          `no result covers them. The first is ${JSON.stringify(unmatched[0].slice(0, 40))}.`,
+      );
+    }
   }
 
   fingerprint(): string {
@@ -78,12 +103,13 @@ export class TableSource implements SynonymSource {
     if (spellings === undefined) return noReplacements;
     const own = this.entries.has(word) ? word : folded;
     const ownReplacements = this.entries.get(own) ?? noReplacements;
-    const isNew = (other: string): boolean =>
-      !ownReplacements.some((known) => known.toUpperCase() === other.toUpperCase());
+    if (spellings.length === 1 && spellings[0] === own) return cleaned(own, ownReplacements).slice(0, this.most);
+    const known = new Set(ownReplacements.map((replacement) => replacement.toUpperCase()));
+    const isNew = (other: string): boolean => !known.has(other.toUpperCase());
     const lists = spellings.map((spelling) =>
       spelling === own ? ownReplacements : withoutCapitals(spelling, this.entries.get(spelling) ?? []).filter(isNew),
     );
-    return cleaned(own, lists.length === 1 ? lists[0] : lists.flat()).slice(0, this.most);
+    return cleaned(own, lists.flat()).slice(0, this.most);
   }
 }
 
@@ -107,6 +133,6 @@ export class UsedSynonyms {
   /** The contents of a JSON file, one word a line. */
   format(): string {
     const lines = Object.entries(this.table()).map((entry) => entry.map((part) => JSON.stringify(part)).join(": "));
-    return `{\n${lines.join(",\n")}\n}\n`;
+    return `{"format": "${exportFormat}", "version": ${exportVersion}, "synonyms": {\n${lines.join(",\n")}\n}}\n`;
   }
 }

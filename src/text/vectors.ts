@@ -3,7 +3,7 @@ import { loadCore } from "../engine/backend.js";
 import { Resource } from "../engine/core.js";
 import { InputError } from "../errors.js";
 import { streamLines } from "../io/text-file.js";
-import { noReplacements, type SynonymSource } from "./source.js";
+import { checkWordCount, noReplacements, type SynonymSource } from "./source.js";
 import { fold, isWord, type Word } from "./words.js";
 
 const mostDimensions = 4096;
@@ -67,7 +67,7 @@ async function* readVectors(path: string): AsyncGenerator<[word: string, vector:
     if (dimensions > mostDimensions || seen.size * dimensions > mostNumbers) {
       throw new InputError(`${place}: past the limit of ${mostDimensions} dimensions or ${mostNumbers} numbers`);
     }
-    seen.add(fold(token));
+    checkWordCount(seen.add(fold(token)).size, path);
     yield [fold(token), row.subarray(0, dimensions)];
   }
 }

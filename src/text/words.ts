@@ -70,6 +70,7 @@ export function findWords(text: string, isWhole: (word: string) => boolean): Wor
 
 /** Whether a text could hold this as one word, or as a run of them in a script without spaces. */
 export function isWord(token: string): boolean {
+  if (plainWord.test(token)) return true;
   const words = findWords(token, () => true).map(({ word }) => word);
   return token !== "" && words.join("") === token;
 }

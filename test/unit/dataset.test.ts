@@ -5,6 +5,7 @@ import { describe, expect, test } from "vitest";
 import { InputError } from "../../src/errors.js";
 import { type DatasetOptions, readDataset } from "../../src/io/dataset.js";
 import { readDelimited } from "../../src/io/delimited.js";
+import { parseJson } from "../../src/io/json.js";
 import { hashFile, mostLineCharacters, readText, streamLines } from "../../src/io/text-file.js";
 import { scratch } from "../support/runs.js";
 
@@ -76,6 +77,11 @@ describe("bad rows", () => {
     expect(rows.filter((row) => row.fault).map(({ line }) => line)).toEqual([3, 5, 6, 8]);
   });
 
+  test("in a table where every line leaves a quote open", async () => {
+    const rows = await read("data.csv", `text,label\n${'a","b\n'.repeat(60)}last,a\n`);
+    expect(rows.filter((row) => !row.fault)).toMatchObject([{ index: 60, text: "last" }]);
+  });
+
   test("in JSONL", async () => {
     const rows = await read("data.jsonl", '{"Text":"a","label":1,"id":7}\n{oops\n[1]\n{"text":5}\n\n"bare"\n');
     expect(rows[0]).toMatchObject({ text: "a", label: "1", id: "7" });
@@ -123,6 +129,8 @@ describe("formats and columns", () => {
     ["a.csv", "text,Text\nhi,ho\n", {}, /two columns/],
     ["a.jsonl", '{"words":"hi"}\n', {}, /line 1.*--text-column/],
     ["a.csv", Buffer.from("text,label\nhi,1\nho,0\n", "utf16le"), {}, /not UTF-8/],
+    ["a.jsonl", '[\n{"text":"hi"}\n]\n', {}, /JSON array.*one object a line/],
+    ["a.txt", "good film\t1\nbad film\t0\n", {}, /tabs but no known header.*--text-column 1/],
     ["a.xlsx", "PK", {}, /Save it as CSV/],
   ])("%s is refused: %#", async (name, contents, options, message) => {
     await expect(read(name, contents, options)).rejects.toThrow(message);
@@ -135,6 +143,16 @@ describe("formats and columns", () => {
       ["bad", "awful"],
     ]);
   });
+});
+
+test("JSON is refused for its nesting exactly when that is over the limit", () => {
+  const string = fc.string({ unit: fc.constantFrom("[", "]", "{", '"', "\\", "a") });
+  const property = fc.property(fc.integer({ min: 990, max: 1010 }), string, (depth, text) => {
+    const json = `[${JSON.stringify(text)},[],${'{"a":'.repeat(depth - 1)}0${"}".repeat(depth - 1)}]`;
+    if (depth > 1000) expect(() => parseJson(json, "it")).toThrow(/nested over the limit/);
+    else expect(JSON.stringify(parseJson(json, "it"))).toBe(json);
+  });
+  fc.assert(property, { seed: 1 });
 });
 
 describe("text files", () => {
@@ -153,7 +171,7 @@ describe("text files", () => {
     );
     const huge = scratch("huge.txt", "");
     truncateSync(huge, 2 * mostLineCharacters);
-    await expect(all(streamLines(huge))).rejects.toThrow(/has a line of over/);
+    await expect(all(streamLines(huge))).rejects.toThrow(/has a line over the limit/);
   });
 
   test("the hash is SHA-256", async () => {

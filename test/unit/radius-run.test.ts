@@ -128,7 +128,10 @@ describe("labels and rows", () => {
   test("the exported space holds what the rows use", async () => {
     const exportSpace = scratch("space.json");
     await certifyDataset(verifier, mixed, { limit: 3, exportSpace });
-    expect(JSON.parse(readFileSync(exportSpace, "utf8"))).toEqual({ good: ["fine", "poor"], nice: ["lovely"] });
+    expect(JSON.parse(readFileSync(exportSpace, "utf8")).synonyms).toEqual({
+      good: ["fine", "poor"],
+      nice: ["lovely"],
+    });
   });
 });
 

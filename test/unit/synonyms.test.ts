@@ -153,6 +153,8 @@ describe("table files", () => {
     ["d.csv", `word,synonyms\ngood,"['fine', 'great']"\nfilm,['movie']\n`],
     ["e.csv", "good, fine, 0.9\ngood, great, 0.8\nfilm, movie, 0.7"],
     ["f.csv", ",word,syn1,syn2\n0,good,fine,great\n1,film,movie,\n"],
+    ["g.csv", "good;fine;0,9\ngood;great;8E-01\nfilm;movie;1\n"],
+    ["b.json", '{"good": ["fine"], "good ": ["great"], "film": ["movie"]}'],
     ["a.tsv", Buffer.from("\ufeffgood\tfine|great\nfilm\tmovie\n", "utf16le")],
   ])("%s reads as the clean table does", async (name, content) => {
     const opened = await openSynonyms({ synonyms: saved(name, content) });
@@ -168,6 +170,8 @@ describe("table files", () => {
     ['{"good": [', /not valid JSON/],
     ['["good"]', /must be an object/],
     ['{"good": "fine"}', /"good" must be a list/],
+    ["one,single,1\ngood,fine,great\n", /line 2: "great" is in a column of numbers/],
+    ['{"format": "textcert-space", "version": 2, "synonyms": {}}', /version 2, and this textcert reads version 1/],
     ['good,fine\nfilm,"movie\n', /line 2: a quote/],
     [JSON.stringify({ good: Array(10_001).fill("x") }), /more than 10000/],
   ])("bad table %# is refused", async (content, message) => {
@@ -182,6 +186,28 @@ describe("table files", () => {
     expect(lists).toEqual([["fine", "great"], ["Fine", "Great"], ["word"]]);
   });
 
+  test("entries that can never match are reported", async () => {
+    const { warnings } = await openSynonyms({ synonyms: { ...synonyms, "new york": ["nyc"], "c++": ["cpp"] } });
+    expect(warnings).toEqual([expect.stringMatching(/2 of 4 entries are not single words.*"new york"/)]);
+    expect((await openSynonyms({ synonyms })).warnings).toEqual([]);
+  });
+
+  test.each([
+    ["a.txt", "café # a good name\nfilm\n"],
+    ["a.json", '["caf\\u00e9", "film"]'],
+    ["a.csv", "Word\ncafé\nfilm\n"],
+    ["b.csv", "A good list\n\nreason;word\na good name;café\n;film\n"],
+    ["c.csv", "café, film"],
+  ])("the list of words %s protects its words and no others", async (name, content) => {
+    const options = { synonyms: { ...synonyms, café: ["bistro"], word: ["term"] }, protect: saved(name, content) };
+    expect(await swapped(options, "good word film café")).toBe("fine term film café");
+  });
+
+  test("further down a list, a heading is a word", async () => {
+    const options = { synonyms: { ...synonyms, word: ["term"] }, protect: saved("d.csv", "film\nword\n") };
+    expect(await swapped(options, "good word film")).toBe("fine word film");
+  });
+
   test("a missing file is named", async () => {
     await expect(openSynonyms({ synonyms: "absent.json" })).rejects.toThrow(/absent.json: no such file/);
     await expect(openSynonyms({ synonyms, protect: "absent.txt" })).rejects.toThrow(/absent.txt: no such file/);
@@ -191,13 +217,14 @@ describe("table files", () => {
     const pieces = fc.array(
       fc.constantFrom(...'good word synonym 0.5 1e99 -1 " { } [ ] : , ; |'.split(" "), " ", "\t", "\n"),
     );
-    const settles = async (parts: string[]) => {
-      const outcome = await slotsOf({ synonyms: saved("fuzz.txt", parts.join("")) }, "good word").catch(
-        (error) => error,
-      );
+    const option = fc.constantFrom("synonyms", "protect", "exclude");
+    const name = fc.constantFrom("fuzz.txt", "fuzz.csv", "fuzz.json");
+    const settles = async (parts: string[], key: string, file: string) => {
+      const options = { synonyms, [key]: saved(file, parts.join("")) };
+      const outcome = await slotsOf(options, "good word").catch((error) => error);
       expect(Array.isArray(outcome) || outcome instanceof InputError, String(outcome)).toBe(true);
     };
-    await fc.assert(fc.asyncProperty(pieces, settles), { seed: 2, numRuns: 300 });
+    await fc.assert(fc.asyncProperty(pieces, option, name, settles), { seed: 2, numRuns: 1000 });
   });
 });
 
@@ -231,6 +258,19 @@ describe("WordNet", () => {
 
   test("names, function words and other languages are left alone", async () => {
     expect(await slotsOf({}, "It is not John in China, dass übrigens")).toEqual([]);
+  });
+
+  test("any text gets slots that lie on its words", async () => {
+    const opened = await openSynonyms();
+    const piece = fc.oneof(
+      fc.constantFrom("has", "Taken", "zzz", "men", "'s", "-", " ", " "),
+      fc.string({ unit: "binary" }),
+    );
+    const holds = (pieces: string[]) => {
+      const text = pieces.join("");
+      for (const { start, end, word } of opened.spaceOf({ text }).slots) expect(text.slice(start, end)).toBe(word);
+    };
+    fc.assert(fc.property(fc.array(piece), holds), { seed: 1, numRuns: 300 });
   });
 
   test("a word has 20 replacements unless told otherwise", async () => {
@@ -275,6 +315,16 @@ describe("word vectors", () => {
       vectors.map((_, index) => `w${index}`).join(" "),
     );
     expect(slots.map((slot) => slot.replacements)).toEqual(expected);
+  });
+
+  test("any file of them is read or refused", async () => {
+    const pieces = fc.array(fc.constantFrom(..."good bad 1 0.5 - . e 1e99 0x".split(" "), " ", " ", "\t", "\n"));
+    const settles = async (parts: string[]) => {
+      const path = saved("fuzz.vec", `fine 1 0\nnice 1 1\n${parts.join("")}`);
+      const outcome = await slotsOf({ synonyms: path }, "good fine").catch((error) => error);
+      expect(Array.isArray(outcome) || outcome instanceof InputError, String(outcome)).toBe(true);
+    };
+    await fc.assert(fc.asyncProperty(pieces, settles), { seed: 2, numRuns: 500 });
   });
 
   test.each([
