@@ -3,7 +3,7 @@ import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createVerifier, type RadiusResult, type Verifier } from "textcert";
 import { quantile, type Suite, type SuiteContext, timed } from "../support/measure.js";
-import { askEach, mrModel, mrRows, mrSpace, type Server, startServer } from "../support/services.js";
+import { askBatch, askEach, mrModel, mrRows, mrSpace, type Server, startServer } from "../support/services.js";
 
 type Rows = Awaited<ReturnType<typeof mrRows>>;
 
@@ -11,14 +11,6 @@ async function inLibrary(verifier: Verifier, rows: Rows, settings: object): Prom
   const results = [];
   for await (const result of verifier.radii(rows, settings)) results.push(result);
   return results;
-}
-
-async function inBatch(server: Server, items: Rows, settings: object): Promise<RadiusResult[]> {
-  const { id } = JSON.parse((await server.call("/v1/radius/jobs", { model: "mr", ...settings, items })).body);
-  for (;;) {
-    const { status, results } = JSON.parse((await server.call(`/v1/jobs/${id}?wait=60`)).body);
-    if (status !== "running") return results;
-  }
 }
 
 async function throughput(
@@ -40,7 +32,7 @@ async function throughput(
   const ways = [
     () => inLibrary(verifier, rows, settings),
     async () => (await askEach(server, rows, settings)).map((body) => JSON.parse(body)),
-    () => inBatch(server, rows, settings),
+    () => askBatch<RadiusResult>(server, "radius", { model: "mr", ...settings, items: rows }),
   ];
   const measured = ways.map((): Awaited<ReturnType<typeof measure>>[] => []);
   for (let round = 0; round < rounds; round++) {

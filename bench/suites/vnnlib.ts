@@ -2,15 +2,9 @@
 import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { parseVnnlib, verifyVnnlib, writeVnnlib } from "textcert";
-import { command, quantile, type Suite, shared, timed } from "../support/measure.js";
+import { command, medianSeconds, type Suite, shared } from "../support/measure.js";
 
 const safeNlp = (path: string): string => shared(`data/safenlp/${path}`);
-
-async function medianSeconds(runs: number, work: () => unknown): Promise<number> {
-  const seconds: number[] = [];
-  for (let run = 0; run < runs; run++) seconds.push((await timed(work))[0]);
-  return quantile(seconds, 0.5);
-}
 
 /** The first instance with this verdict that needs no branching. */
 async function firstEasy(instances: readonly string[][], verdict: string): Promise<string[]> {

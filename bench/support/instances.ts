@@ -31,6 +31,9 @@ export function readSet(name: string): Instance[] {
   }));
 }
 
+export const listOf = (instances: readonly Instance[]): string =>
+  instances.map((row) => `${row.network},${row.property},${row.timeout}\n`).join("");
+
 /** Gives `work` a list of these instances, in a folder that it may write to. */
 export async function withList<Result>(
   instances: readonly Instance[],
@@ -39,7 +42,7 @@ export async function withList<Result>(
   const folder = mkdtempSync(join(tmpdir(), "textcert-bench-"));
   try {
     const list = join(folder, "instances.csv");
-    writeFileSync(list, instances.map((row) => `${row.network},${row.property},${row.timeout}\n`).join(""));
+    writeFileSync(list, listOf(instances));
     return await work(list);
   } finally {
     rmSync(folder, { recursive: true });

@@ -36,6 +36,12 @@ export async function timed<Result>(work: () => Result | Promise<Result>): Promi
   return [(performance.now() - start) / 1000, result];
 }
 
+export async function medianSeconds(runs: number, work: () => unknown): Promise<number> {
+  const seconds: number[] = [];
+  for (let run = 0; run < runs; run++) seconds.push((await timed(work))[0]);
+  return quantile(seconds, 0.5);
+}
+
 /** Runs the command to its end, and gives its time and its peak resident memory. */
 export function runCommand(...words: string[]): { seconds: number; megabytes: number } {
   const reportPeak = "data:text/javascript,process.on('exit',()=>console.error(process.resourceUsage().maxRSS))";

@@ -54,8 +54,8 @@ export interface Server extends Started {
 }
 
 /** `node:http` costs a third of what `fetch` does, which matters where the client shares the server's cores. */
-export async function startServer(...flags: string[]): Promise<Server> {
-  const args = [command, "serve", "--port", "0", "--model", `mr=${mrModel}`, ...mrSpaceFlags, ...flags];
+export async function serve(...flags: string[]): Promise<Server> {
+  const args = [command, "serve", "--port", "0", ...flags];
   const started = await startProgram(process.execPath, args, /listening at (http:[^"]+)/);
   const url = started.match[1];
   const agent = new Agent({ keepAlive: true });
@@ -70,6 +70,20 @@ export async function startServer(...flags: string[]): Promise<Server> {
       sent.on("error", reject).end(JSON.stringify(body));
     });
   return { ...started, url, call };
+}
+
+export const startServer = (...flags: string[]): Promise<Server> =>
+  serve("--model", `mr=${mrModel}`, ...mrSpaceFlags, ...flags);
+
+/** Sends a batch, and waits for its results. */
+export async function askBatch<Result>(server: Server, route: string, request: object): Promise<Result[]> {
+  const accepted = await server.call(`/v1/${route}/jobs`, request);
+  if (accepted.status !== 202) throw new Error(accepted.body);
+  const { id } = JSON.parse(accepted.body);
+  for (;;) {
+    const { status, results } = JSON.parse((await server.call(`/v1/jobs/${id}?wait=60`)).body);
+    if (status !== "running") return results;
+  }
 }
 
 /** Sends each row as a request of its own, from a few clients at once, and returns the answers' bodies. */

@@ -1,7 +1,7 @@
 /** A flag that every thread can see. Work inside native code must never be killed, so it polls this between steps. */
 export type StopFlag = Int32Array;
 
-export function newStopFlag(): StopFlag {
+function newStopFlag(): StopFlag {
   return new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
 }
 
