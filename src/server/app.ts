@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import swagger from "@fastify/swagger";
 import { type FastifyInstance, fastify, LogController } from "fastify";
-import { jsonSchemaTransform, validatorCompiler } from "fastify-type-provider-zod";
+import { jsonSchemaTransform } from "fastify-type-provider-zod";
 import { packageFile } from "../engine/paths.js";
 import { servedPage } from "../report/pages.js";
 import { type Catalogue, listingSchema } from "./catalogue.js";
@@ -9,6 +9,7 @@ import type { Guard } from "./guard.js";
 import { loggable, logStream, observe } from "./observe.js";
 import { limits, type ServerOptions } from "./options.js";
 import { failureOf, Refusal } from "./refusal.js";
+import { checkRequests } from "./requests.js";
 import { addEndpoint, addJobRoutes } from "./routes.js";
 import type { Traffic } from "./traffic.js";
 
@@ -41,10 +42,9 @@ export async function addRoutes(
   { catalogue, guard, traffic }: { catalogue: Catalogue; guard: Guard; traffic: Traffic },
   options: ServerOptions,
 ): Promise<void> {
-  app.setValidatorCompiler(validatorCompiler);
+  checkRequests(app);
   // Responses are ours, so their schemas only describe them.
   app.setSerializerCompiler(() => (data) => JSON.stringify(data));
-  app.removeContentTypeParser("text/plain");
   const metrics = observe(app, traffic);
   addChecks(app, guard);
   await addOpenApi(app, options.token !== undefined);

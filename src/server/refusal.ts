@@ -1,5 +1,4 @@
 import { STATUS_CODES } from "node:http";
-import { hasZodFastifySchemaValidationErrors } from "fastify-type-provider-zod";
 import { z } from "zod";
 import { InputError } from "../errors.js";
 
@@ -16,16 +15,9 @@ export class Refusal extends Error {
   }
 }
 
-const faultsListed = 5;
 const mostMessageLength = 1000;
 
 function describe(error: unknown): [statusCode: number, message: string] {
-  if (hasZodFastifySchemaValidationErrors(error)) {
-    const faults = error.validation.slice(0, faultsListed).map(({ instancePath, message }) => {
-      return `${instancePath.slice(1).replaceAll("/", ".") || error.validationContext}: ${message}`;
-    });
-    return [400, faults.join("; ")];
-  }
   if (error instanceof InputError) return [400, error.message];
   const { statusCode = 500, message } = error as { statusCode?: number; message: string };
   if (error instanceof Refusal) return [statusCode, message];

@@ -74,6 +74,10 @@ describe("radius requests", () => {
     expect((await server.send("/v1/radius", {}, { headers: { "content-type": "text/plain" } })).status).toBe(415);
     expect((await server.send("/v1/radius", {}, { body: "{" })).status).toBe(400);
     expect((await server.send("/v1/radius", { model: "m", text: "a".repeat(2 ** 24) })).status).toBe(413);
+    const nested = await server.send("/v1/radius", {}, { body: "[".repeat(2 ** 20) });
+    expect((await nested.json()).message).toMatch(/^body: it is nested over the limit/);
+    const marked = await server.send("/v1/radius", {}, { body: '\uFEFF{"model":"m","text":"nice"}' });
+    expect(marked.status).toBe(200);
   });
 });
 
@@ -84,6 +88,8 @@ test("box requests are verified or falsified, and must fit their network", async
   expect([status, witness[1] >= witness[0]]).toEqual(["falsified", true]);
   expect((await server.post("/v1/box", { ...box, lower: [2], label: 0 })).message).toMatch(/^lower:/);
   expect((await server.post("/v1/box", { ...box, label: 2 })).message).toMatch(/^label:/);
+  const items = [{ lower: Array(1e6).fill("0.5"), upper: [], label: 0 }];
+  expect((await server.post("/v1/box/jobs", { network: "n", items })).message).toMatch(/^items.0.lower.0: [^;]*$/);
   expect((await server.post("/v1/region", { regions: "r", text: "a" })).message).toMatch(/^regions:/);
 });
 
@@ -105,7 +111,7 @@ describe("jobs", () => {
     const items = [{ text: "nice" }, ...Array(20).fill({ text: endless })];
     const { id } = await server.post("/v1/radius/jobs", { model: "m", timeout: 1000, items });
     await eventually(async () => (await server.get(`/v1/jobs/${id}`)).finished === 1);
-    const job = await (await fetch(`${server.url}/v1/jobs/${id}`, { method: "DELETE" })).json();
+    const job = await (await server.send(`/v1/jobs/${id}`, undefined, { method: "DELETE" })).json();
     expect([job.status, job.results[0].status]).toEqual(["cancelled", "robust"]);
     expect(job.finished).toBeLessThan(10);
   });
