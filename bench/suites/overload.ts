@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Worker } from "node:worker_threads";
 import { quantile, type Suite, timed } from "../support/measure.js";
-import { askEach, mrRows, type Server, startServer } from "../support/services.js";
+import { askEach, megabytesOf, mrRows, type Server, startServer } from "../support/services.js";
 
 const settings = { timeout: 1 };
 const mostRequests = 400_000;
@@ -21,10 +21,6 @@ const healthProbe = `
     clearInterval(timer);
     setTimeout(() => parentPort.postMessage(milliseconds), 1000);
   });`;
-
-async function megabytesOf(server: Server): Promise<number> {
-  return Number((await server.call("/metrics")).body.match(/^process_resident_memory_bytes (\d+)/m)?.[1]) / 1e6;
-}
 
 /** Open loop: requests go out on schedule whether or not earlier ones were answered. */
 async function offer(
@@ -61,7 +57,9 @@ const suite: Suite = async ({ quick, record }) => {
   try {
     const capacity = rows.length / (await timed(() => askEach(server, rows, settings)))[0];
     const probe = new Worker(healthProbe, { eval: true, workerData: `${server.url}/healthz` });
-    const memory = [1, 2, 3].map((third) => sleep((1000 * seconds * third) / 3).then(() => megabytesOf(server)));
+    const memory = [1, 2, 3, 4, 5, 6].map((sixth) =>
+      sleep((1000 * seconds * sixth) / 6).then(() => megabytesOf(server)),
+    );
     const outcomes = await offer(server, rows, 10 * capacity, seconds);
     probe.postMessage("stop");
     const [health]: number[][] = await once(probe, "message");
@@ -72,7 +70,7 @@ const suite: Suite = async ({ quick, record }) => {
     const load = `${(10 * capacity).toFixed(0)} requests/s for ${seconds} s`;
     record({ what: `outcomes of ${load}`, through, value: counts, target: "only 200, 429 and 503" });
     const megabytes = (await Promise.all(memory)).map((value) => value.toFixed(0)).join(", ");
-    record({ what: "memory after each third", through, value: megabytes, unit: "MB", target: "flat" });
+    record({ what: "memory after each sixth", through, value: megabytes, unit: "MB", target: "flat" });
     record({ what: "health, 99th percentile", through, value: quantile(health, 0.99), unit: "ms" });
     record({
       what: `health, slowest of ${health.length}`,

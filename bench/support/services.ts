@@ -86,6 +86,10 @@ export async function askBatch<Result>(server: Server, route: string, request: o
   }
 }
 
+export async function megabytesOf(server: Server): Promise<number> {
+  return Number((await server.call("/metrics")).body.match(/^process_resident_memory_bytes (\d+)/m)?.[1]) / 1e6;
+}
+
 /** Sends each row as a request of its own, from a few clients at once, and returns the answers' bodies. */
 export async function askEach(
   server: Server,

@@ -11,7 +11,7 @@ import { createVerifier } from "../radius/verifier.js";
 import { verifyInstances } from "../vnnlib/instances.js";
 import { addOptions, readOptions } from "./options.js";
 import { verifierPlaceholders } from "./placeholders.js";
-import { printJson } from "./terminal.js";
+import { aligned, printJson } from "./terminal.js";
 
 const defaultTimeout = 1;
 const inputSchema = z.object({
@@ -47,7 +47,8 @@ export function define(command: Command): void {
 
 async function run(values: Record<string, unknown>): Promise<void> {
   const { text, data, instances, json } = readOptions(inputSchema, values);
-  if ([text, data, instances].filter((given) => given !== undefined).length !== 1) {
+  const sources = [text, data, instances].filter((given) => given !== undefined);
+  if (sources.length !== 1 || (values.model ?? instances) === undefined) {
     throw new InputError("Give --model with --text or --data, or give --instances");
   }
   const chosen = readOptions(modelSchema.pick({ backend: true }), values).backend;
@@ -63,7 +64,15 @@ async function run(values: Record<string, unknown>): Promise<void> {
     timings.push(await timeTexts({ ...values, blackBox: true }, backends.includes("native") ? "native" : backends[0]));
   }
   if (json) printJson({ format: "textcert-bench", version: 1, timings });
-  else console.table(timings);
+  else console.log(describeTimings(timings));
+}
+
+function describeTimings(timings: readonly Timing[]): string {
+  const headings = ["back end", "scorer", "loading (s)", "running (s)", "settled", "mean safe radius"];
+  const rows = timings.map(({ backend, scorer, loadSeconds, seconds, tasks, settled, meanSafeRadius }) =>
+    [backend, scorer, loadSeconds, seconds, `${settled} of ${tasks}`, meanSafeRadius].map((cell) => cell ?? "–"),
+  );
+  return aligned([headings, ...rows]).join("\n");
 }
 
 async function timeTexts(values: Record<string, unknown>, backend: Backend): Promise<Timing> {

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import { z } from "zod";
+import { percent } from "../radius/run/warnings.js";
 import {
   type CertifiedChange,
   type Comparison,
@@ -9,7 +10,7 @@ import {
   type RowOutcome,
 } from "../report/compare.js";
 import { addOptions, readOptions } from "./options.js";
-import { paint, printable, printJson, warn } from "./terminal.js";
+import { aligned, paint, printable, printJson, warn } from "./terminal.js";
 
 const schema = compareOptionsSchema.extend({
   show: z.int().nonnegative().default(10).describe("Rows to list of each kind"),
@@ -31,27 +32,16 @@ export function define(command: Command): void {
   });
 }
 
-const percent = (share: number): string => `${(100 * share).toFixed(1)}%`;
 const points = (share: number): string => `${share > 0 ? "+" : ""}${(100 * share).toFixed(1)}`;
 
 function describeChanges(changes: readonly CertifiedChange[]): string[] {
-  const table = [
+  return aligned([
     ["radius", "before", "after", "change", "95% interval", "gained", "lost to attacks", "lost unproven"],
-    ...changes.map(({ radius, before, after, change, interval, gained, lost, broken }) =>
-      [
-        radius,
-        percent(before),
-        percent(after),
-        points(change),
-        interval.map(points).join(" to "),
-        gained,
-        broken,
-        lost - broken,
-      ].map(String),
-    ),
-  ];
-  const widths = table[0].map((_, column) => Math.max(...table.map((cells) => cells[column].length)));
-  return table.map((cells) => cells.map((cell, column) => cell.padStart(widths[column] + 2)).join(""));
+    ...changes.map(({ radius, before, after, change, interval, gained, lost, broken }) => [
+      ...[radius, percent(before), percent(after), points(change), interval.map(points).join(" to ")],
+      ...[gained, broken, lost - broken],
+    ]),
+  ]);
 }
 
 function describeOutcome({ status, safeRadius, attackDistance }: RowOutcome): string {

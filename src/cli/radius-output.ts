@@ -6,7 +6,8 @@ import { paint, printable } from "./terminal.js";
 const radiiShown = 12;
 const flipsShown = 5;
 
-const swaps = (count: number | null): string => `${count} substitution${count === 1 ? "" : "s"}`;
+const counted = (count: number | null, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+const swaps = (count: number | null): string => counted(count, "substitution");
 const field = (name: string, value: string): string => `${name.padEnd(22)}${value}`;
 
 const stopHints: Record<NonNullable<RadiusResult["stoppedBy"]>, string> = {
@@ -82,7 +83,7 @@ export function describeRun(report: RunReport): string {
     field("Accuracy", accuracy === null ? "unknown: the rows have no labels" : percent(accuracy)),
     field(
       "Mean attack distance",
-      attacked > 0 ? `${meanAttackDistance?.toFixed(2)} over ${attacked} attacks` : "no attack",
+      attacked > 0 ? `${meanAttackDistance?.toFixed(2)} over ${counted(attacked, "attack")}` : "no attack",
     ),
     "Certified accuracy",
     ...certified.map(({ radius, rows, share }) =>

@@ -27,6 +27,11 @@ type Input = z.output<typeof inputSchema>;
 /** A quick search ends before its bounds are worth showing. */
 const quietSeconds = 0.2;
 
+const examples = `
+Examples:
+  textcert radius --model my-model --text "A warm and funny film"
+  textcert radius --model my-model --data reviews.csv --timeout 1 --out results.jsonl`;
+
 export function define(command: Command): void {
   addOptions(command.optionsGroup("Input:"), inputSchema, { data: "file" });
   addOptions(command.optionsGroup("Model, synonyms and search:"), verifierOptionsSchema, verifierPlaceholders);
@@ -36,7 +41,7 @@ export function define(command: Command): void {
     minCertified: "share",
   });
   addOptions(command.optionsGroup("Many machines:"), redisOptionSchema, { redis: "url" });
-  command.action(run);
+  command.addHelpText("after", examples).action(run);
 }
 
 async function run(values: Record<string, unknown>): Promise<void> {

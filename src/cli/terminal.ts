@@ -27,6 +27,13 @@ export function paint(style: Parameters<typeof styleText>[0], text: string): str
   return process.stdout.isTTY && process.stdout.hasColors() ? styleText(style, text) : text;
 }
 
+/** The rows as lines, with each column aligned on the right. */
+export function aligned(rows: readonly (readonly (string | number)[])[]): string[] {
+  const table = rows.map((cells) => cells.map(String));
+  const widths = table[0].map((_, column) => Math.max(...table.map((cells) => cells[column].length)));
+  return table.map((cells) => cells.map((cell, column) => cell.padStart(widths[column] + 2)).join(""));
+}
+
 export function warn(message: string): void {
   console.error(`warning: ${printable(message)}`);
 }

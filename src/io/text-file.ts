@@ -18,7 +18,8 @@ export interface ReadOptions {
 
 /** Turns a failure of the file system into an `InputError` that names the file. Other errors pass unchanged. */
 export function fileError(error: unknown, verb: "read" | "write", path: string): unknown {
-  const reason = getSystemErrorMap().get((error as NodeJS.ErrnoException)?.errno ?? 0)?.[1];
+  const { code, errno = 0 } = (error ?? {}) as NodeJS.ErrnoException;
+  const reason = code === "EISDIR" ? "it is a folder" : getSystemErrorMap().get(errno)?.[1];
   return reason === undefined ? error : new InputError(`Cannot ${verb} ${path}: ${reason}`);
 }
 

@@ -2,6 +2,7 @@ import { InputError } from "../errors.js";
 import { addRoutes, createApp } from "./app.js";
 import { Catalogue } from "./catalogue.js";
 import { Guard } from "./guard.js";
+import { keepHeapsSmall } from "./heap.js";
 import type { ServerOptions, SharedOptions } from "./options.js";
 import { untilAborted } from "./service.js";
 import { Traffic } from "./traffic.js";
@@ -13,6 +14,7 @@ const backlog = 4096;
 
 /** Loads everything, listens, and serves until `signal` aborts and the work in hand is answered. */
 export async function serve(options: ServerOptions, shared: SharedOptions, signal: AbortSignal): Promise<void> {
+  keepHeapsSmall();
   const guard = new Guard(options);
   const traffic = new Traffic(options.maxQueue);
   const app = createApp();

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { existsSync } from "node:fs";
 import { z } from "zod";
 import { parseOptions } from "../engine/options.js";
 import { InputError } from "../errors.js";
@@ -53,10 +54,16 @@ const defaultNeighbours = 20;
 /** A search keeps tables with an entry for each. This is 40,000 words with 125 synonyms. */
 const mostReplacements = 5_000_000;
 
+/** What is no file may be a keyword that was misspelt. */
+function requireFile(path: string, choices: string): void {
+  if (!existsSync(path)) throw new InputError(`Cannot read ${path}: no such file. ${choices}`);
+}
+
 async function openSource({ synonyms, maxSynonyms, minSimilarity }: Settings): Promise<SynonymSource> {
   if (typeof synonyms !== "string") return new TableSource(synonyms, "The synonym table", maxSynonyms);
   const most = maxSynonyms ?? defaultNeighbours;
   if (synonyms.toLowerCase() === "wordnet") return new (await import("./wordnet.js")).WordNetSource(most);
+  requireFile(synonyms, "--synonyms takes wordnet or a file");
   if (await holdsVectors(synonyms)) return (await import("./vectors.js")).openVectors(synonyms, most, minSimilarity);
   return new TableSource(await readTable(synonyms), `The synonym table ${synonyms}`, maxSynonyms);
 }
@@ -68,7 +75,9 @@ async function wordsOf(words: string | readonly string[]): Promise<string[]> {
 
 function stopwordsOf(choice: Settings["stopwords"]): Promise<string[]> | readonly string[] {
   if (choice === "none") return [];
-  return choice === "en" ? englishStopwords : wordsOf(choice);
+  if (choice === "en") return englishStopwords;
+  if (typeof choice === "string") requireFile(choice, "--stopwords takes en, none or a file");
+  return wordsOf(choice);
 }
 
 const pairKey = (first: string, second: string): string => JSON.stringify([fold(first), fold(second)].sort());

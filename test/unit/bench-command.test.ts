@@ -31,4 +31,5 @@ test("a list of instances is timed on each back end", async () => {
 
 test("nothing to time is bad usage", async () => {
   expect(await textcert("bench")).toMatchObject({ code: 2, stderr: expect.stringContaining("--instances") });
+  expect((await textcert("bench", "--text", "hello")).stderr).toMatch(/^textcert: Give --model/);
 });

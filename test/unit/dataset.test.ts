@@ -165,6 +165,7 @@ describe("text files", () => {
 
   test("failures name the file and the cause", async () => {
     await expect(readText(scratch("none.txt"))).rejects.toThrow(/none.txt: no such file/);
+    await expect(readText(".")).rejects.toThrow(/it is a folder/);
     await expect(readText(scratch("a.txt", Buffer.from([0xe9, 0x20])))).rejects.toThrow(/not UTF-8/);
     await expect(readText(scratch("a.txt", "a".repeat(2 ** 21)), { mostBytes: 2 ** 20 })).rejects.toThrow(
       /limit of 1 MiB/,

@@ -211,6 +211,7 @@ describe("table files", () => {
   test("a missing file is named", async () => {
     await expect(openSynonyms({ synonyms: "absent.json" })).rejects.toThrow(/absent.json: no such file/);
     await expect(openSynonyms({ synonyms, protect: "absent.txt" })).rejects.toThrow(/absent.txt: no such file/);
+    await expect(openSynonyms({ synonyms, stopwords: "english" })).rejects.toThrow(/takes en, none or a file/);
   });
 
   test("any file is read or refused", async () => {

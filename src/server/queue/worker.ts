@@ -6,6 +6,7 @@ import { availableCores } from "../../engine/threads.js";
 import { InputError, messageOf } from "../../errors.js";
 import type { VerifierOptions } from "../../radius/options.js";
 import { boxService } from "../box-service.js";
+import { keepHeapsSmall } from "../heap.js";
 import type { WorkerOptions } from "../options.js";
 import { radiusService, warmVerifier } from "../radius-service.js";
 import { untilAborted } from "../service.js";
@@ -19,6 +20,7 @@ import { Station, type Trade } from "./station.js";
 const idleMilliseconds = 60_000;
 
 export async function work(options: WorkerOptions, signal: AbortSignal, log: Log): Promise<void> {
+  keepHeapsSmall();
   const { redis: url, model, ...rest } = options;
   const redis = await connect(url, log);
   const worker = new QueueWorker(redis, options, log);

@@ -1,0 +1,61 @@
+// What earlier releases wrote must still open. Never write these fixtures again: add a folder for a new version.
+import { readFileSync } from "node:fs";
+import { afterAll, expect, test, vi } from "vitest";
+import { packageFile } from "../../src/engine/paths.js";
+import { compareRuns, createVerifier, openRegions, verifyRegions, writeReport } from "../../src/index.js";
+import { EmbeddingCache } from "../../src/models/embedding/cache.js";
+import { jobSchema, queueName } from "../../src/server/queue/protocol.js";
+import { radiusService } from "../../src/server/radius-service.js";
+import { embedder } from "../support/regions.js";
+import { keywords, scorer, scratch, textcert } from "../support/runs.js";
+
+const stored = (name: string) => packageFile(`test/fixtures/version-1/${name}`);
+
+async function csvOf(results: string) {
+  const csv = scratch("rows.csv");
+  await writeReport(results, { out: scratch("report.html"), csv });
+  return readFileSync(csv, "utf8");
+}
+
+const verifier = await createVerifier({ model: scorer, synonyms: stored("space.json"), stopwords: "none", threads: 1 });
+afterAll(() => verifier.close());
+
+test("a result file is drawn, compared and resumed", async () => {
+  const results = stored("radius.jsonl");
+  expect(await csvOf(results)).toContain("exact,positive,positive,1,2,Good good good,,Poor poor good");
+  expect(await compareRuns(results, results)).toMatchObject({ paired: 3, unchanged: 3 });
+  const out = scratch("radius.jsonl", readFileSync(results));
+  const { stdout, stderr } = await textcert("radius", ...keywords, "--data", stored("data.csv"), "--out", out);
+  expect(stdout, stderr).toContain("3 of them from the result file");
+});
+
+test("an exported space gives its radii", async () => {
+  expect(await verifier.radius("Good good good")).toMatchObject({ status: "exact", safeRadius: 1, replacements: 6 });
+});
+
+test("a region folder is verified, drawn and used", async () => {
+  const folder = stored("regions");
+  expect(await verifyRegions(folder)).toMatchObject({ passed: true, regions: [{ status: "verified" }] });
+  expect(await csvOf(folder)).toContain("0,verified");
+  const regions = await openRegions(folder, { embedder });
+  const texts = ["1.1904 -0.0110 0.1764 0.0506 0.1911 0.0930", "0 1 0 0 0 0"];
+  expect(await regions.classify(texts)).toMatchObject([
+    { label: "yes", region: 0 },
+    { label: "no", region: null },
+  ]);
+  await regions.close();
+});
+
+test("a queued job is found in its queue, and answered", async () => {
+  const skill = { kind: "radius", name: "m", model: "a", synonyms: "b" } as const;
+  expect(queueName(skill)).toBe("v1-radius-0473ef2dc0d324ab659d3580c1134e9d-full");
+  const { order } = jobSchema.parse(JSON.parse(readFileSync(stored("job.json"), "utf8")));
+  const result = await radiusService(verifier).attempt(order as never, {});
+  expect(result).toMatchObject({ status: "exact", safeRadius: 1, attackDistance: 2 });
+});
+
+test("a cached embedding is found", () => {
+  vi.stubEnv("TEXTCERT_CACHE", stored("cache"));
+  expect(new EmbeddingCache("model").read([1, 2])).toEqual(Float32Array.of(0.5, -2));
+  vi.unstubAllEnvs();
+});
