@@ -19,7 +19,7 @@ const table = Object.entries<string[]>(JSON.parse(readFileSync(shared("data/syno
 
 const repeated = <Item>(items: readonly Item[], length: number): Item[] =>
   Array.from({ length }, (_, index) => items[index % items.length]);
-const textOf = (length: number): string => prose.repeat(2).slice(0, length);
+const textOf = (length: number): string => prose.slice(0, length);
 /** The real table, then copies of its entries under new words. */
 const tableOf = (words: number): [string, string[]][] =>
   repeated(table, words).map(([word, synonyms], index) => [index < table.length ? word : word + index, synonyms]);
@@ -50,8 +50,8 @@ function casesIn(folder: string): Case[] {
     { what: "radius, rows", usual: 2000, run: (n) => radius(...mrSpaceFlags, "--data", data(n), "--out", results(n)) },
     { what: "report, rows", usual: 2000, run: (n) => runCommand("report", results(n), "--out", saved("a.html", "")) },
     { what: "compare, rows", usual: 2000, run: (n) => runCommand("compare", results(n), results(n), "--show", "0") },
-    { what: "radius, characters, a table", usual: 20_000, run: (n) => radius(...mrSpaceFlags, ...long(n)) },
-    { what: "radius, characters, WordNet", usual: 20_000, run: (n) => radius(...long(n)) },
+    { what: "radius, characters, a table", usual: 1000, run: (n) => radius(...mrSpaceFlags, ...long(n)) },
+    { what: "radius, characters, WordNet", usual: 1000, run: (n) => radius(...long(n)) },
     {
       what: "radius, words of a JSON table",
       usual: table.length,
@@ -69,7 +69,7 @@ function casesIn(folder: string): Case[] {
     },
     {
       what: "serve, characters",
-      usual: 10_000,
+      usual: 1000,
       run: (n) => served((server) => askEach(server, [{ text: textOf(n) }], settings)),
     },
   ];

@@ -113,6 +113,9 @@ class SpaceBuilder implements Synonyms {
   }
 
   spaceOf(input: TextInput): SubstitutionSpace {
+    if (this.rules.side === "pair" && input.pair === undefined) {
+      throw new InputError("--side pair changes only the second text of a pair, and this text has none");
+    }
     const slots: Slot[] = [];
     if (this.rules.side !== "pair") this.addSlots(slots, "text", input.text);
     if (this.rules.side !== "text" && input.pair !== undefined) this.addSlots(slots, "pair", input.pair);

@@ -9,6 +9,7 @@ export type SynonymTable = Readonly<Record<string, readonly string[]>> | Readonl
 
 const exportFormat = "textcert-space";
 const exportVersion = 1;
+const wordsHashedAtOnce = 1000;
 
 /** An exported space holds its table under `synonyms`. In a plain table, "format" would be a word with a list. */
 function tableIn(given: unknown, name: string): unknown {
@@ -82,10 +83,14 @@ export class TableSource implements SynonymSource {
     }
   }
 
+  /** The order of the words does not count, but that of one word's spellings does, since it orders their replacements. */
   fingerprint(): string {
-    const digest = createHash("sha256");
-    const words = new Set([...this.entries.keys(), ...this.spellings.keys()]);
-    for (const word of [...words].sort()) digest.update(JSON.stringify([word, this.find(word)]));
+    const digest = createHash("sha256").update(`${this.most}`);
+    const words = [...this.spellings.keys()].sort().flatMap((folded) => this.spellings.get(folded) ?? []);
+    for (let start = 0; start < words.length; start += wordsHashedAtOnce) {
+      const part = words.slice(start, start + wordsHashedAtOnce);
+      digest.update(JSON.stringify(part.map((word) => [word, this.entries.get(word)])));
+    }
     return digest.digest("hex");
   }
 

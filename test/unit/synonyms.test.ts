@@ -117,6 +117,10 @@ describe("options", () => {
     expect(slots.map((slot) => slot.side)).toEqual(expected);
   });
 
+  test("the second side of a single text is refused", async () => {
+    await expect(slotsOf({ synonyms, side: "pair" }, "good")).rejects.toThrow(/this text has none/);
+  });
+
   test("the hash changes with every option that changes spaces", async () => {
     const changes: SpaceOptions[] = [
       {},
