@@ -4,11 +4,13 @@ import type { TextNetwork } from "./networks.js";
 /** One row of `outputs` scores a text. */
 export type Scores = Float32Array | Float64Array;
 
+export type ScoreKind = "logit" | "probability";
+
 export interface ModelInfo {
   /** One a class. A model with one output has two. */
   readonly labels: readonly string[];
   readonly outputs: number;
-  readonly scoreKind: "logit" | "probability";
+  readonly scoreKind: ScoreKind;
   /** Each output is a yes or no of its own. */
   readonly multiLabel: boolean;
   /** What a result file records: hashes, weights file, revision, precision, runtime, maximum length and side. */
@@ -52,6 +54,8 @@ export interface PreparedText {
   readonly layout?: TokenLayout;
   /** How many candidates to score at once: enough to be efficient, few enough to take well under 0.1 s. */
   readonly batchSize: number;
+  /** Whether no swap of the table changes the model's input by itself. */
+  readonly isInert?: () => boolean;
   /** The same scores as `Classifier.score` gives the final strings, without tokenizing each anew. */
   score(candidates: Candidates): Promise<Scores>;
   /** A guess at how each swap would change the margin if it were added to `base`. It may order, but never clear. */

@@ -8,10 +8,9 @@ import { type SubstitutionSpace, SwapTable, type TextInput } from "../text/space
 import type { Classifier, ModelInfo, PreparedText, Scores } from "./classifier.js";
 import { classLabels } from "./config.js";
 import { type ModelOptions, modelOptionsSchema, type ScoreFunction } from "./options.js";
-import { couldBeProbabilities, probe, probeTexts } from "./probes.js";
+import { guessScoreKind, probe, probeTexts, requireScoreKind } from "./probes.js";
 
 const batchSize = 64;
-const sumTolerance = 1e-3;
 const exportsSchema = modelOptionsSchema.pick({ labels: true, multiLabel: true, scoreKind: true });
 
 const isList = (value: unknown): value is ArrayLike<unknown> => Array.isArray(value) || ArrayBuffer.isView(value);
@@ -24,7 +23,7 @@ async function call(score: ScoreFunction, inputs: readonly TextInput[]): Promise
   try {
     answer = await score(texts, pairs);
   } catch (error) {
-    throw new InputError(`The scoring function failed: ${messageOf(error)}`, { cause: error });
+    throw new Error(`The scoring function failed: ${messageOf(error)}`, { cause: error });
   }
   const entries = isList(answer) ? Array.from(answer) : [];
   const rows = entries.map((entry) => (isList(entry) ? Array.from(entry) : [entry]));
@@ -32,7 +31,7 @@ async function call(score: ScoreFunction, inputs: readonly TextInput[]): Promise
   const isLaidFlat = !entries.some(isList) && rows.length % inputs.length === 0;
   const isRowEach = rows.length === inputs.length && rows.every((row) => row.length === rows[0].length);
   if (values.length === 0 || !(isLaidFlat || isRowEach) || values.some((value) => typeof value !== "number")) {
-    throw new InputError(`The scoring function must return an equal row of numbers for each of ${inputs.length} texts`);
+    throw new Error(`The scoring function must return an equal row of numbers for each of ${inputs.length} texts`);
   }
   return Float64Array.from(values as number[]);
 }
@@ -52,7 +51,7 @@ class FunctionClassifier implements Classifier {
       if (isSameKind && end - start < this.textsPerCall) continue;
       const part = await call(this.scoreTexts, inputs.slice(start, end));
       if (part.length !== (end - start) * outputs) {
-        throw new InputError(`The scoring function gave ${part.length / (end - start)} scores a text, not ${outputs}`);
+        throw new Error(`The scoring function gave ${part.length / (end - start)} scores a text, not ${outputs}`);
       }
       scores.set(part, start * outputs);
       start = end;
@@ -74,16 +73,6 @@ class FunctionClassifier implements Classifier {
   async close(): Promise<void> {}
 }
 
-/** Classes can be compared without knowing the kind, but a lone score is cut at 0 or at 0.5, which must not be guessed. */
-function guessScoreKind(rows: readonly Scores[], multiLabel: boolean): ModelInfo["scoreKind"] {
-  if (!couldBeProbabilities(rows)) return "logit";
-  if (rows[0].length === 1 || multiLabel) {
-    throw new InputError("Set scoreKind to `probability` or `logit`: the scoring function's scores could be either");
-  }
-  const sumsToOne = (row: Scores): boolean => Math.abs([...row].reduce((sum, each) => sum + each) - 1) < sumTolerance;
-  return rows.every(sumsToOne) ? "probability" : "logit";
-}
-
 /** Two closures over different weights have the same source, so their scores on the probes tell them apart. */
 function fingerprint(source: string, rows: readonly Scores[]): string {
   const rounded = rows.flatMap((row) => Array.from(row, (score) => score.toPrecision(4)));
@@ -98,12 +87,15 @@ export async function openFunction(
   const texts = probeTexts.map((text) => ({ text }));
   const takesLoneTexts = await call(score, texts.slice(0, 1)).then(Boolean, () => false);
   const inputs = takesLoneTexts ? texts : texts.map(({ text }) => ({ text, pair: probeTexts[0] }));
-  const { rows, needsOneAtATime } = await probe<TextInput>(inputs, (batch) => call(score, batch));
+  const { rows, needsOneAtATime } = await probe<TextInput>(inputs, (batch) => call(score, batch)).catch((error) => {
+    // Later, a failure costs one row. Now, it means that the function is no model.
+    throw new InputError(messageOf(error), { cause: error });
+  });
   const outputs = rows[0].length;
   const info = {
     labels: classLabels(labels, outputs),
     outputs,
-    scoreKind: scoreKind ?? guessScoreKind(rows, multiLabel),
+    scoreKind: requireScoreKind(scoreKind ?? guessScoreKind(rows), outputs, multiLabel),
     multiLabel,
     provenance: { modelHash: fingerprint(source, rows), runtime: "function", batched: !needsOneAtATime },
   };

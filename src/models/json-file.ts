@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import type { z } from "zod";
-import { InputError, messageOf } from "../errors.js";
+import { InputError } from "../errors.js";
+import { parseJson as parseJsonText } from "../io/json.js";
 import { readText } from "../io/text-file.js";
 
 /** Reads one of a model's JSON files. One that is missing counts as `{}`. */
@@ -9,13 +10,7 @@ export async function readJsonFile<Schema extends z.ZodType>(path: string, schem
 }
 
 export function parseJson<Schema extends z.ZodType>(text: string, schema: Schema, name: string): z.output<Schema> {
-  let content: unknown;
-  try {
-    content = JSON.parse(text);
-  } catch (error) {
-    throw new InputError(`${name} is not valid JSON: ${messageOf(error)}`);
-  }
-  const parsed = schema.safeParse(content);
+  const parsed = schema.safeParse(parseJsonText(text, name));
   if (parsed.success) return parsed.data;
   const [{ path, message }] = parsed.error.issues;
   throw new InputError(`${name}: ${path.length > 0 ? `${path.join(".")}: ` : ""}${message}`);

@@ -15,12 +15,22 @@ export const modelOptionsSchema = z.object({
       error: "Expected a folder, a hub name, a scorer module or a function",
     })
     .describe("A model's folder, its name on the Hugging Face hub, or a JavaScript module that scores texts"),
-  labels: z.array(z.string().min(1)).min(1).optional().describe("The name of each class in turn: those of config.json"),
+  labels: z
+    .array(z.string().min(1))
+    .min(1)
+    .optional()
+    .describe("The name of each class in turn (default: those of config.json)"),
   weights: z.string().min(1).optional().describe("The weights file to run, where the model has several"),
-  revision: z.string().min(1).optional().describe("The branch, tag or commit of a hub model: main"),
+  revision: z.string().min(1).optional().describe("The branch, tag or commit of a hub model (default: main)"),
   maxLength: z.int().positive().optional().describe("The most tokens that the model reads, special ones included"),
-  truncationSide: z.enum(["left", "right"]).optional().describe("The side that a longer text loses: the tokenizer's"),
+  truncationSide: z
+    .enum(["left", "right"])
+    .optional()
+    .describe("The side that a longer text loses (default: the tokenizer's)"),
   multiLabel: z.boolean().optional().describe("Each output is a yes or no of its own"),
-  scoreKind: z.enum(["logit", "probability"]).optional().describe("What the model outputs: read from its graph"),
+  scoreKind: z
+    .enum(["logit", "probability"])
+    .optional()
+    .describe("What the model outputs (default: read from its graph)"),
 });
 export type ModelOptions = z.output<typeof modelOptionsSchema>;

@@ -1,6 +1,6 @@
 // What is learnt about a model by running it on a few inputs, before anything is proven about it.
 import { InputError } from "../errors.js";
-import type { Scores } from "./classifier.js";
+import type { ScoreKind, Scores } from "./classifier.js";
 
 export const probeTexts = [
   "the film is a great deal better than the book , and i would gladly see it again with all of my friends",
@@ -11,6 +11,7 @@ export const probeTexts = [
 /** The same call must repeat to the last digits. Other batch sizes and other builds add in other orders. */
 const repeatTolerance = 1e-7;
 const roundingTolerance = 2e-5;
+const sumTolerance = 1e-3;
 
 export function agree(first: ArrayLike<number>, second: ArrayLike<number>, tolerance = roundingTolerance): boolean {
   const isClose = (value: number, index: number): boolean =>
@@ -48,6 +49,15 @@ export async function probe<Input>(
   return { rows, needsOneAtATime: !agree(apart, together) };
 }
 
-export function couldBeProbabilities(rows: readonly Scores[]): boolean {
-  return rows.every((row) => row.every((score) => score >= 0 && score <= 1));
+/** Undefined if the scores could be of either kind. NaN, which a model may give for words it lacks, fits both. */
+export function guessScoreKind(rows: readonly Scores[]): ScoreKind | undefined {
+  if (rows.some((row) => row.some((score) => score < 0 || score > 1))) return "logit";
+  const sumsToOne = (row: Scores): boolean => Math.abs([...row].reduce((sum, each) => sum + each) - 1) < sumTolerance;
+  return rows[0].length > 1 && rows.every(sumsToOne) ? "probability" : undefined;
+}
+
+/** Classes can be compared without knowing the kind, but a lone score is cut at 0 or at 0.5, which must not be guessed. */
+export function requireScoreKind(kind: ScoreKind | undefined, outputs: number, multiLabel: boolean): ScoreKind {
+  if (kind !== undefined || (outputs > 1 && !multiLabel)) return kind ?? "logit";
+  throw new InputError("Set scoreKind (--score-kind) to `probability` or `logit`: the model's scores could be either");
 }

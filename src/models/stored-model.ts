@@ -8,7 +8,7 @@ import type { Classifier } from "./classifier.js";
 import { classLabels, configuredLabels, type ModelConfig, readConfig } from "./config.js";
 import { fetchModel, type ModelFiles } from "./hub.js";
 import type { ModelOptions } from "./options.js";
-import { agree, probeTexts } from "./probes.js";
+import { agree, probeTexts, requireScoreKind } from "./probes.js";
 import { TokenClassifier } from "./token-classifier.js";
 import type { OpenOptions, TokenModel } from "./token-model.js";
 import { tokenizerFiles } from "./tokenizer/definition.js";
@@ -121,11 +121,12 @@ export async function openStoredModel(
     truncationSide: settings.cutsLeft ? "left" : "right",
   };
   try {
+    const isMultiLabel = multiLabel ?? config.problem_type === "multi_label_classification";
     const info = {
       labels: classLabels(labels ?? configuredLabels(config), model.outputs),
       outputs: model.outputs,
-      scoreKind: scoreKind ?? model.scoreKind,
-      multiLabel: multiLabel ?? config.problem_type === "multi_label_classification",
+      scoreKind: requireScoreKind(scoreKind ?? model.scoreKind, model.outputs, isMultiLabel),
+      multiLabel: isMultiLabel,
       provenance: { modelHash, tokenizerHash, weights, revision, ...model.provenance, ...truncation },
     };
     return new TokenClassifier(info, model);

@@ -39,6 +39,7 @@ export class TokenClassifier implements Classifier {
     return {
       table: tokens.table,
       truncated: tokens.unchanged.truncated,
+      isInert: () => tokens.isInert(),
       layout: tokens.layout(),
       batchSize: this.batchSize(tokens.unchanged.ids.length),
       forecast:

@@ -24,7 +24,8 @@ export type Influence = (input: Encoding, direction: Direction, trials: Trials) 
 export interface TokenModel {
   readonly tokenizer: TextTokenizer;
   readonly outputs: number;
-  readonly scoreKind: ModelInfo["scoreKind"];
+  /** Undefined if the scores could be of either kind. */
+  readonly scoreKind?: ModelInfo["scoreKind"];
   /** The precision, the runtime and whatever else a result should record. */
   readonly provenance: ModelInfo["provenance"];
   readonly recognised?: Recognised;

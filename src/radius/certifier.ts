@@ -8,10 +8,11 @@ import { loadClassifier } from "../models/load.js";
 import { openSynonyms, type Synonyms } from "../text/synonyms.js";
 import { Deadline } from "./deadline.js";
 import { decisionFor, preferredLabel, requireLabel } from "./decision.js";
+import { requireSameCase } from "./known.js";
 import { bindScorer, loadTextNetwork, type NativeScorer } from "./native-scorer.js";
 import type { VerifierSettings } from "./options.js";
 import { type Case, scoreAlone } from "./referee.js";
-import { concluded, identityOf, noAttack, type RadiusBounds, type RadiusResult } from "./result.js";
+import { concluded, identityOf, noAttack, type RadiusBounds, type RadiusResult, type RadiusStatus } from "./result.js";
 import { RadiusSearch, type Shard } from "./search.js";
 import { type RadiusRequest, type SearchOptions, timeoutOf } from "./search-options.js";
 
@@ -24,6 +25,8 @@ export interface CertifierSetup {
 export interface CertifierInfo {
   readonly model: ModelInfo;
   readonly spaceHash: string;
+  /** What is doubtful about the synonyms. */
+  readonly warnings: readonly string[];
 }
 
 export interface Assignment {
@@ -36,8 +39,6 @@ export interface Assignment {
 
 /** Without the unchanged text's scores there are no bounds to return, so a slow model gets this long whatever the deadline. */
 const firstScoreMilliseconds = 2000;
-
-type Unsearched = Omit<RadiusResult, keyof RadiusBounds>;
 
 export class Certifier {
   private network?: Resource;
@@ -57,48 +58,54 @@ export class Certifier {
   }
 
   get info(): CertifierInfo {
-    return { model: this.classifier.info, spaceHash: this.synonyms.hash };
+    return { model: this.classifier.info, spaceHash: this.synonyms.hash, warnings: this.synonyms.warnings };
   }
 
   async certify(assignment: Assignment, { stop, report }: TaskContext<RadiusBounds>): Promise<RadiusResult> {
     const { classifier, core } = this;
-    const { request, options } = assignment;
+    const { request, options, known, shard } = assignment;
     const deadline = new Deadline(timeoutOf(options), stop);
     const decision = decisionFor(classifier.info, options);
     const given = request.label === undefined ? undefined : requireLabel(decision.labels, request.label);
     const input = { text: request.text, pair: request.pair };
     const space = this.synonyms.spaceOf(input);
     const scores = await deadline.within(scoreAlone(classifier, input), firstScoreMilliseconds);
+    if (scores === undefined && shard && known) return { ...known, stoppedBy: deadline.reason };
     if (scores === undefined) throw new Error(`The model did not score the text in time (${deadline.reason}).`);
 
     const predicted = preferredLabel(decision, scores);
     const label = given ?? predicted;
     const margin = decision.margin(scores, label);
     const prepared = classifier.prepare(space);
-    const row = (status: RadiusResult["status"], bounds: Omit<RadiusBounds, "seconds">): RadiusResult => ({
-      ...identityOf(request),
-      status,
-      label: decision.labels[label],
-      predicted: decision.labels[predicted],
-      ...bounds,
-      seconds: deadline.seconds,
+    const labels = { label: decision.labels[label], predicted: decision.labels[predicted] };
+    const facts = {
       margin,
       words: space.slots.length,
       replacements: space.slots.reduce((count, slot) => count + slot.replacements.length, 0),
       truncated: prepared.truncated,
+    };
+    if (known) requireSameCase(known, { ...input, ...labels, ...facts }, classifier.info.scoreKind);
+    const resultOf = (status: RadiusStatus, bounds: Omit<RadiusBounds, "seconds">): RadiusResult => ({
+      ...identityOf(request),
+      status,
+      ...labels,
+      ...bounds,
+      seconds: deadline.seconds,
+      ...facts,
     });
-    if (margin <= 0) return row("misclassified", { safeRadius: null, attackDistance: 0, adversarial: null });
+    if (margin <= 0) return resultOf("misclassified", { safeRadius: null, attackDistance: 0, adversarial: null });
     const liveSlots = prepared.table.space.slots.length;
-    if (liveSlots === 0) return row("vacuous", { safeRadius: 0, ...noAttack });
+    const vacuous = (): RadiusResult => resultOf("vacuous", { safeRadius: 0, ...noAttack });
+    if (liveSlots === 0) return vacuous();
 
     const matter = { classifier, prepared, decision, label, scores };
     const scorer = this.scorerFor(matter, options);
     try {
       const outcome = await new RadiusSearch({ ...matter, ...assignment, core, scorer, deadline, report }).run();
+      if (outcome.attackDistance === null && prepared.isInert?.()) return vacuous();
       // The other words' replacements leave the model's input as it is.
       const safeRadius = outcome.safeRadius === liveSlots ? space.slots.length : outcome.safeRadius;
-      const path: Partial<Unsearched> = { scorer: scorer?.kind ?? "black-box", tolerance: scorer?.tolerance };
-      return concluded({ ...row("bounded", { ...outcome, safeRadius }), ...path });
+      return concluded(resultOf("bounded", { ...outcome, safeRadius }));
     } finally {
       scorer?.resource.release();
     }

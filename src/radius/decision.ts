@@ -18,6 +18,8 @@ export interface Decision {
   margin(scores: Scores, label: number): number;
   /** The probability of each label. */
   confidences(scores: Scores): number[];
+  /** The margin that a final softmax or sigmoid can lose by rounding. */
+  slack(label: number): number;
   rivals(label: number): Rivals;
 }
 
@@ -51,14 +53,15 @@ function highestScore({ labels, outputs, scoreKind }: ModelInfo): Decision {
       const total = weights.reduce((sum, weight) => sum + weight);
       return weights.map((weight) => weight / total);
     },
+    // Logits need it too: they may have passed a LogSoftmax, which rounds close ones into a tie.
+    slack: () => probabilityError,
     rivals(label) {
       const rivalWeights = new Float32Array((outputs - 1) * outputs);
       for (let rival = 0; rival < outputs - 1; rival++) {
         rivalWeights[rival * outputs + label] = 1;
         rivalWeights[rival * outputs + (rival < label ? rival : rival + 1)] = -1;
       }
-      // Logits need it too: they may have passed a LogSoftmax, which rounds close ones into a tie.
-      const rivalSlack = probabilityError;
+      const rivalSlack = this.slack(label);
       return { rivals: outputs - 1, rivalWeights, rivalOffsets: new Float32Array(outputs - 1), rivalSlack };
     },
   };
@@ -79,23 +82,40 @@ function cut(info: ModelInfo, labels: readonly string[], output: number, thresho
       return signed(logit(scores) - cutLogit, sideOf(label) * lead > 0);
     },
     confidences: (scores) => [0, 1].map((label) => 1 / (1 + Math.exp(-sideOf(label) * logit(scores)))),
+    slack(label) {
+      if (isLogit) return probabilityError * (1 + Math.abs(cutLogit));
+      return Math.abs(logitOf(threshold + sideOf(label) * probabilityError) - cutLogit);
+    },
     rivals(label) {
       const rivalWeights = new Float32Array(info.outputs);
       rivalWeights[output] = sideOf(label);
       if (sharesSoftmax) rivalWeights[0] = -sideOf(label);
-      // An error of e in a probability t moves its logit by e / (t (1 - t)). That covers a LogSoftmax as well.
-      const rivalSlack = probabilityError / (threshold * (1 - threshold));
+      const rivalSlack = this.slack(label);
       return { rivals: 1, rivalWeights, rivalOffsets: Float32Array.of(-sideOf(label) * cutLogit), rivalSlack };
     },
   };
 }
 
+/** The spelling in which labels are compared. Spreadsheets and pandas write the class 1 as 1.0. */
+export const labelKey = (label: string): string => foldName(label).replace(/^(-?\d+)\.0+$/, "$1");
+
+function asClassNumber(labels: readonly string[], key: string): number | undefined {
+  return /^\d+$/.test(key) && Number(key) < labels.length ? Number(key) : undefined;
+}
+
+/** Where one class is named by another's number, as with the stars 1 to 5, numbers would match every row wrongly. */
+export function matchesByNumber(labels: readonly string[]): boolean {
+  return labels.every((name, index) => (asClassNumber(labels, labelKey(name)) ?? index) === index);
+}
+
 /** A label's position, by its name in any letter case or else by its number. */
 export function labelIndex(labels: readonly string[], label: string | number): number | undefined {
-  const name = String(label).trim();
-  const byName = [labels.indexOf(name), labels.findIndex((known) => foldName(known) === foldName(name))];
-  const byNumber = /^\d+(\.0+)?$/.test(name) && Number(name) < labels.length ? Number(name) : -1;
-  return [...byName, byNumber].find((index) => index >= 0);
+  const name = String(label);
+  if (labels.includes(name)) return labels.indexOf(name);
+  const key = labelKey(name);
+  const byKey = labels.map(labelKey).indexOf(key);
+  if (byKey >= 0) return byKey;
+  return matchesByNumber(labels) ? asClassNumber(labels, key) : undefined;
 }
 
 export function requireLabel(labels: readonly string[], label: string | number): number {
@@ -108,6 +128,14 @@ export function requireLabel(labels: readonly string[], label: string | number):
 
 export function decisionFor(info: ModelInfo, options: Pick<SearchOptions, "threshold" | "targetLabel">): Decision {
   const { threshold, targetLabel } = options;
+  if (targetLabel !== undefined && !info.multiLabel) {
+    throw new InputError("--target-label is for multi-label models, and this is not one.");
+  }
+  if (info.outputs === 1) {
+    // Such a model is often declared multi-label. Its labels are both sides of the cut already.
+    if (targetLabel !== undefined) requireLabel(info.labels, targetLabel);
+    return cut(info, info.labels, 0, threshold ?? 0.5);
+  }
   if (info.multiLabel) {
     if (targetLabel === undefined) {
       throw new InputError(`Name the label of this multi-label model with --target-label: ${info.labels.join(", ")}.`);
@@ -115,8 +143,6 @@ export function decisionFor(info: ModelInfo, options: Pick<SearchOptions, "thres
     const output = requireLabel(info.labels, targetLabel);
     return cut(info, [`not ${info.labels[output]}`, info.labels[output]], output, threshold ?? 0.5);
   }
-  if (targetLabel !== undefined) throw new InputError("--target-label is for multi-label models, and this is not one.");
-  if (info.outputs === 1) return cut(info, info.labels, 0, threshold ?? 0.5);
   if (threshold === undefined) return highestScore(info);
   if (info.outputs > 2) throw new InputError(`--threshold needs two classes, and this model has ${info.outputs}.`);
   return cut(info, info.labels, 1, threshold);

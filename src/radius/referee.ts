@@ -2,22 +2,26 @@
 import type { Candidates, Classifier, PreparedText, Scores } from "../models/classifier.js";
 import type { TextInput } from "../text/space.js";
 import { type Decision, preferredLabel } from "./decision.js";
-import type { RadiusBounds } from "./result.js";
+import { type RadiusBounds, refutation } from "./result.js";
 
 export type Attack = Omit<RadiusBounds, "safeRadius" | "seconds"> & { readonly attackDistance: number };
 
-/** A batch can round differently from a text alone, so margins under this are settled from the final string. */
-const nearTie = 1e-4;
-/** Past this margin a float32 probability no longer tells its logit well enough to check a scorer against. */
+/** How far a batch is assumed to move a margin at most: this much, and this share of the largest score. */
+const batchError = 1e-3;
+const relativeBatchError = 1e-4;
+/** Past this margin a float32 probability no longer tells its logit well enough to check an estimate against. */
 const comparableMargin = 4;
 
-function requireFinite(scores: Scores): Scores {
+function requireScores({ info }: Classifier, scores: Scores, texts: number): Scores {
+  if (scores.length !== texts * info.outputs) {
+    throw new Error(`The model gave ${scores.length / texts} scores for a text, and ${info.outputs} for others.`);
+  }
   if (!scores.every(Number.isFinite)) throw new Error("The model gave NaN or an infinite score, which proves nothing.");
   return scores;
 }
 
 export async function scoreAlone(classifier: Classifier, input: TextInput): Promise<Scores> {
-  return requireFinite(await classifier.score([input]));
+  return requireScores(classifier, await classifier.score([input]), 1);
 }
 
 const swapsOf = ({ swaps, ends }: Candidates, index: number): Int32Array =>
@@ -34,37 +38,63 @@ export interface Case {
 
 export class Referee {
   queries = 1;
+  /** A margin from a batch clears its candidate only above this. The others are scored alone, from their strings. */
+  readonly batchTolerance: number;
+  /** Of the candidates that batches have cleared since the last audit, the nearest to a flip. */
+  private closestCall?: { readonly swaps: Int32Array; readonly margin: number };
+  private isDismissed = false;
 
   /** `attack` is the smallest that the model has confirmed. */
   constructor(
     private readonly matter: Case,
     public attack?: Attack,
-  ) {}
+  ) {
+    const largest = Math.max(...Array.from(matter.scores, Math.abs));
+    this.batchTolerance = batchError + relativeBatchError * largest + matter.decision.slack(matter.label);
+  }
 
   /** Margins for a batch that nothing else has scored. `measure` turns scores into the number that ranks them. */
-  async scoreBatch(batch: Candidates, measure: (scores: Scores) => number): Promise<Float32Array> {
-    const { classifier, prepared, decision, label } = this.matter;
+  async scoreBatch(batch: Candidates, measure?: (scores: Scores) => number): Promise<Float32Array> {
+    const { classifier, prepared } = this.matter;
     const { outputs } = classifier.info;
-    const scores = requireFinite(await prepared.score(batch));
+    const scores = requireScores(classifier, await prepared.score(batch), batch.ends.length);
     this.queries += batch.ends.length;
     const rowOf = (index: number): Scores => scores.subarray(index * outputs, (index + 1) * outputs);
-    const measures = Float32Array.from(batch.ends, (_, index) => measure(rowOf(index)));
-    const doubtful = [...batch.ends.keys()].filter((index) => decision.margin(rowOf(index), label) < nearTie);
+    const margins = Float32Array.from(batch.ends, (_, index) => this.marginOf(rowOf(index)));
+    const measures = measure ? margins.map((_, index) => measure(rowOf(index))) : margins;
+    const doubtful: number[] = [];
+    for (const [index, margin] of margins.entries()) {
+      if (margin <= this.batchTolerance) doubtful.push(index);
+      else if (margin < (this.closestCall?.margin ?? Infinity))
+        this.closestCall = { swaps: swapsOf(batch, index), margin };
+    }
     await this.examine(batch, doubtful, (index, alone) => {
-      measures[index] = measure(alone);
+      this.requireSameAlone(margins[index], this.marginOf(alone));
+      measures[index] = measure ? measure(alone) : this.marginOf(alone);
     });
     return measures;
   }
 
   /** Margins for a native scorer's suspects and samples. Its own `estimates` must agree with the model. */
   async checkEstimates(batch: Candidates, estimates: Float32Array, tolerance: number): Promise<Float32Array> {
-    const { decision, label } = this.matter;
     const margins = new Float32Array(batch.ends.length);
     await this.examine(batch, [...batch.ends.keys()], (index, scores) => {
-      margins[index] = decision.margin(scores, label);
+      margins[index] = this.marginOf(scores);
       this.requireAgreement(estimates[index], margins[index], tolerance);
     });
     return margins;
+  }
+
+  get owesAudit(): boolean {
+    return this.closestCall !== undefined;
+  }
+
+  /** Scores the closest call again. The probes miss a model that is erratic only on the words that it knows. */
+  async audit(): Promise<true> {
+    const call = this.closestCall;
+    this.closestCall = undefined;
+    if (call) this.requireSameAlone(call.margin, this.marginOf(await this.scoreString(call.swaps)));
+    return true;
   }
 
   /** How each swap might move the margin against the rival that is nearest after `base`. The model must be able to. */
@@ -82,12 +112,34 @@ export class Referee {
   }
 
   requireAgreement(estimate: number, margin: number, tolerance: number): void {
-    const { decision, label } = this.matter;
-    const clamp = (value: number): number => Math.max(-comparableMargin, Math.min(comparableMargin, value));
-    const allowed = tolerance + decision.rivals(label).rivalSlack * Math.exp(comparableMargin);
-    if (Math.abs(clamp(estimate) - clamp(margin)) > allowed) {
-      throw new Error(`The native scorer gave a margin of ${estimate} and the model ${margin}. Use --black-box.`);
+    const reach = this.matter.classifier.info.scoreKind === "logit" ? Infinity : comparableMargin;
+    if (this.gap(estimate, margin, reach) > tolerance) {
+      throw refutation(`the native scorer gave a margin of ${estimate} and the model ${margin}. Use --black-box.`);
     }
+  }
+
+  /** The search is over, so a question that is still open must make no further call to the model. */
+  dismiss(): void {
+    this.isDismissed = true;
+  }
+
+  private requireSameAlone(inBatch: number, alone: number): void {
+    if (this.gap(inBatch, alone, comparableMargin) <= this.batchTolerance) return;
+    throw refutation(
+      `the model gave one candidate a margin of ${inBatch} and then, alone, of ${alone}. ` +
+        "Turn off dropout and sampling, and keep a text's scores independent of its batch.",
+    );
+  }
+
+  /** How far two margins differ within `reach` of 0, beyond what a probability's rounding explains. */
+  private gap(first: number, second: number, reach: number): number {
+    const { decision, label } = this.matter;
+    const clamp = (margin: number): number => Math.max(-reach, Math.min(reach, margin));
+    return Math.abs(clamp(first) - clamp(second)) - decision.slack(label) * Math.exp(comparableMargin);
+  }
+
+  private marginOf(scores: Scores): number {
+    return this.matter.decision.margin(scores, this.matter.label);
   }
 
   /** Scores final strings one by one, the smallest candidates first, for as long as they could improve the attack. */
@@ -96,23 +148,32 @@ export class Referee {
     indices: number[],
     use: (index: number, scores: Scores) => void,
   ): Promise<void> {
-    const { classifier, prepared, decision, label } = this.matter;
     for (const index of indices.sort((a, b) => swapsOf(batch, a).length - swapsOf(batch, b).length)) {
       const swaps = swapsOf(batch, index);
-      if (this.attack && swaps.length >= this.attack.attackDistance) return;
-      const input = prepared.table.apply(swaps);
-      const scores = await scoreAlone(classifier, input);
-      this.queries++;
-      use(index, scores);
-      if (decision.margin(scores, label) > 0) continue;
-      this.attack = {
-        attackDistance: swaps.length,
-        adversarial: input.text,
-        ...(input.pair !== undefined && { adversarialPair: input.pair }),
-        adversarialLabel: decision.labels[preferredLabel(decision, scores, label)],
-        substitutions: prepared.table.substitutions(swaps),
-      };
+      if (this.isDismissed || !this.wouldImprove(swaps)) return;
+      use(index, await this.scoreString(swaps));
     }
+  }
+
+  private wouldImprove(swaps: Int32Array): boolean {
+    return swaps.length < (this.attack?.attackDistance ?? Infinity);
+  }
+
+  /** Scores a candidate's final string alone. Nothing else makes an attack. */
+  private async scoreString(swaps: Int32Array): Promise<Scores> {
+    const { classifier, prepared, decision, label } = this.matter;
+    const input = prepared.table.apply(swaps);
+    const scores = await scoreAlone(classifier, input);
+    this.queries++;
+    if (this.marginOf(scores) > 0 || !this.wouldImprove(swaps)) return scores;
+    this.attack = {
+      attackDistance: swaps.length,
+      adversarial: input.text,
+      ...(input.pair !== undefined && { adversarialPair: input.pair }),
+      adversarialLabel: decision.labels[preferredLabel(decision, scores, label)],
+      substitutions: prepared.table.substitutions(swaps),
+    };
+    return scores;
   }
 }
 

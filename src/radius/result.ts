@@ -49,7 +49,10 @@ export const radiusResultSchema = z.object({
     .describe("For each word that was tried alone, the most that one replacement lowers the margin"),
   scorer: z.enum(["cnn", "lstm", "black-box"]).optional().describe("The path that ran"),
   backend: z.literal("cuda").optional().describe("Present when a GPU scored part of this text's levels"),
-  tolerance: z.number().optional().describe("Margins under this went to the user's model"),
+  tolerance: z
+    .number()
+    .optional()
+    .describe("Candidates with a margin under this were scored alone by the user's model"),
   margin: z.number().optional().describe("How far the unchanged text's label leads its nearest rival"),
   words: count.optional().describe("Words that have replacements"),
   replacements: count.optional(),
@@ -72,7 +75,9 @@ export function isCertified(result: Pick<RadiusResult, "status" | "safeRadius">,
 export const noAttack = { attackDistance: null, adversarial: null } as const;
 
 /** The fields that say which row a result belongs to. */
-export function identityOf(request: RadiusRequest): Pick<RadiusResult, "index" | "id" | "text" | "pair"> {
+export function identityOf(
+  request: Omit<RadiusRequest, "label">,
+): Pick<RadiusResult, "index" | "id" | "text" | "pair"> {
   const { index = 0, id, text, pair } = request;
   return { index, ...(id !== undefined && { id }), text, ...(pair !== undefined && { pair }) };
 }
@@ -81,6 +86,17 @@ export function errorResult(request: RadiusRequest, message: string, seconds = 0
   const label = request.label === undefined ? null : String(request.label);
   const unknown = { predicted: null, safeRadius: null, ...noAttack };
   return { ...identityOf(request), status: "error", label, ...unknown, seconds, message };
+}
+
+const refuted = "No bound holds for this text: ";
+
+/** An error that also voids what was proven before it. Only its message crosses threads and machines. */
+export function refutation(cause: string): Error {
+  return new Error(refuted + cause);
+}
+
+export function isRefuted(result: Pick<RadiusResult, "message">): boolean {
+  return result.message?.startsWith(refuted) === true;
 }
 
 /** Sets the status and the paper's estimate (its Section 5.1) from the bounds of a text that was searched. */
@@ -92,7 +108,7 @@ export function concluded(result: RadiusResult): RadiusResult {
     return safeRadius >= words ? { ...row, status: "robust" } : { ...row, status: "bounded", stoppedBy };
   }
   if (attackDistance <= safeRadius) {
-    throw new Error(`The model changed its label at distance ${attackDistance}, which it had kept before.`);
+    throw refutation(`the model changed its label at distance ${attackDistance}, which it had kept before.`);
   }
   const estimateError = (attackDistance - safeRadius - 1) / 2;
   const estimated = { ...row, estimate: attackDistance - estimateError, estimateError };

@@ -2,7 +2,11 @@ import { z } from "zod";
 
 /** How one text is searched. The command line, the library and the server all use this schema. */
 export const searchOptionsSchema = z.object({
-  timeout: z.number().positive().optional().describe("Seconds for each text: 10, or no limit when there is a budget"),
+  timeout: z
+    .number()
+    .positive()
+    .optional()
+    .describe("Seconds for each text (default: 10, or no limit when there is a budget)"),
   budget: z.int().positive().optional().describe("Work for each text. Unlike a timeout, it gives repeatable results"),
   maxRadius: z.int().nonnegative().optional().describe("Stop once this level is exhausted"),
   strategy: z.enum(["auto", "paper"]).default("auto").describe("`paper` runs TextVerifier's algorithm as written"),
@@ -11,7 +15,7 @@ export const searchOptionsSchema = z.object({
     .int()
     .positive()
     .optional()
-    .describe("With attackOnly, stop after this much work without a smaller attack"),
+    .describe("With --attack-only, stop after this much work without a smaller attack"),
   blackBox: z.boolean().default(false).describe("Score every candidate with the model's own runtime"),
   threshold: z.number().gt(0).lt(1).optional().describe("The probability above which the second class is predicted"),
   targetLabel: z.string().optional().describe("The label of a multi-label model to certify"),

@@ -19,13 +19,14 @@ export interface SearchJob extends Case {
   readonly scorer?: NativeScorer;
   readonly options: SearchOptions;
   readonly deadline: Deadline;
+  /** The bounds to start from. */
   readonly known?: RadiusResult;
   readonly shard?: Shard;
   readonly report?: (bounds: RadiusBounds) => void;
 }
 
 export type SearchOutcome = RadiusBounds &
-  Pick<RadiusResult, "stoppedBy" | "levels" | "importance" | "work" | "queries" | "backend">;
+  Pick<RadiusResult, "stoppedBy" | "levels" | "importance" | "work" | "queries" | "scorer" | "tolerance" | "backend">;
 
 interface Step extends Partial<Candidates> {
   readonly safeRadius: number;
@@ -62,14 +63,20 @@ export class RadiusSearch {
   private readonly levels: NonNullable<RadiusResult["levels"]>;
   private safeRadius: number;
   private work = 0;
+  /** What had been spent when the attack last improved. */
   private lastAttack?: { readonly attack: Attack; readonly spent: number };
-  private usedGpu = false;
+  private reported?: RadiusBounds;
+  private usedGpu: boolean;
 
   constructor(private readonly job: SearchJob) {
-    this.referee = new Referee(job, job.known && attackOf(job.known));
+    const { known, scorer } = job;
+    this.referee = new Referee(job, known && attackOf(known));
     this.margin = job.decision.margin(job.scores, job.label);
-    this.levels = [...(job.known?.levels ?? [])];
-    this.safeRadius = Math.min(job.known?.safeRadius ?? 0, job.prepared.table.space.slots.length);
+    // A row of the black-box path must not rest on the LSTM scorer's assumption.
+    const proven = known?.scorer === "lstm" && scorer === undefined ? undefined : known;
+    this.levels = [...(proven?.levels ?? [])];
+    this.safeRadius = Math.min(proven?.safeRadius ?? 0, job.prepared.table.space.slots.length);
+    this.usedGpu = proven?.backend === "cuda";
   }
 
   async run(): Promise<SearchOutcome> {
@@ -77,6 +84,7 @@ export class RadiusSearch {
     try {
       const stoppedBy = await this.drive(search);
       const { levels, work, referee } = this;
+      const { scorer } = this.job;
       return {
         ...this.bounds(),
         stoppedBy,
@@ -84,9 +92,12 @@ export class RadiusSearch {
         importance: this.importance(search),
         work,
         queries: referee.queries,
+        scorer: scorer?.kind ?? "black-box",
+        tolerance: scorer?.tolerance ?? referee.batchTolerance,
         ...(this.usedGpu && { backend: "cuda" }),
       };
     } finally {
+      this.referee.dismiss();
       search.release();
     }
   }
@@ -114,39 +125,53 @@ export class RadiusSearch {
   }
 
   private async drive(search: Resource): Promise<RadiusResult["stoppedBy"]> {
-    const { deadline, options, shard, report } = this.job;
-    let reported: RadiusBounds | undefined;
+    const { deadline, options, shard } = this.job;
     let answer: Answer | undefined;
     for (;;) {
       const ownDistance = this.referee.attack?.attackDistance ?? unlimited;
       const attackDistance = shard ? lowerTo(shard.attackDistance, ownDistance) : ownDistance;
-      const step = search.call<Step>("radius.step", { ...answer, attackDistance, room: Math.max(this.room(), 1) });
+      const room = Math.max(Math.min(this.budgetLeft(), this.patienceLeft(), unlimited), 1);
+      const step = search.call<Step>("radius.step", { ...answer, attackDistance, room });
+      const needsAudit = step.safeRadius > this.safeRadius && this.referee.owesAudit;
+      if (needsAudit && !(await deadline.within(this.referee.audit()))) return deadline.reason;
       this.note(step);
-      if (
-        report &&
-        (reported?.safeRadius !== this.safeRadius || (reported.attackDistance ?? unlimited) > ownDistance)
-      ) {
-        reported = this.bounds();
-        report(reported);
-      }
+      this.reportImprovement();
       if (step.finished) return options.attackOnly ? "attack-only" : "max-radius";
       if (deadline.reason) return deadline.reason;
-      if (this.room() <= 0) return "budget";
+      if (this.budgetLeft() <= 0) return "budget";
+      if (this.patienceLeft() <= 0) return "attack-only";
       answer = step.ends && (await deadline.within(this.answer(step as Step & Candidates)));
       if (step.ends && !answer) return deadline.reason;
       await deadline.giveWay();
     }
   }
 
-  /** What is left of the budget and the patience. An attack counts every query, with one kept back to confirm a flip. */
-  private room(): number {
+  /** An attack on a black box counts every query, with one kept back to confirm a flip. */
+  private spent(): number {
     const { options, scorer } = this.job;
-    const { attack, queries } = this.referee;
-    const spent = options.attackOnly && !scorer ? queries + 1 : this.work;
-    if (attack !== this.lastAttack?.attack) this.lastAttack = attack && { attack, spent };
-    const givesUpAt =
-      options.attackOnly && this.lastAttack ? this.lastAttack.spent + (options.patience ?? Infinity) : Infinity;
-    return Math.min(Math.min(options.budget ?? Infinity, givesUpAt) - spent, unlimited);
+    return options.attackOnly && !scorer ? this.referee.queries + 1 : this.work;
+  }
+
+  private budgetLeft(): number {
+    return (this.job.options.budget ?? Infinity) - this.spent();
+  }
+
+  private patienceLeft(): number {
+    const { attackOnly, patience } = this.job.options;
+    const { attack } = this.referee;
+    if (!attackOnly || patience === undefined || attack === undefined) return Infinity;
+    if (attack !== this.lastAttack?.attack) this.lastAttack = { attack, spent: this.spent() };
+    return this.lastAttack.spent + patience - this.spent();
+  }
+
+  private reportImprovement(): void {
+    const { report } = this.job;
+    if (report === undefined) return;
+    const bounds = this.bounds();
+    const { safeRadius, attackDistance } = this.reported ?? {};
+    if (bounds.safeRadius === safeRadius && bounds.attackDistance === attackDistance) return;
+    this.reported = bounds;
+    report(bounds);
   }
 
   private async answer(step: Step & Candidates): Promise<Answer> {
@@ -156,10 +181,9 @@ export class RadiusSearch {
   }
 
   private marginsOf(step: Step & Candidates): Promise<Float32Array> {
-    const { scorer, options, decision, label } = this.job;
+    const { scorer, options } = this.job;
     if (scorer) return this.referee.checkEstimates(step, step.estimates, scorer.tolerance);
-    if (options.strategy === "paper") return this.referee.scoreBatch(step, paperImportance(this.job));
-    return this.referee.scoreBatch(step, (scores) => decision.margin(scores, label));
+    return this.referee.scoreBatch(step, options.strategy === "paper" ? paperImportance(this.job) : undefined);
   }
 
   private note({ safeRadius, completedLevel, work, usedGpu, ends }: Step): void {
@@ -167,7 +191,7 @@ export class RadiusSearch {
     const ceiling = this.job.shard ? (this.referee.attack?.attackDistance ?? unlimited) - 1 : unlimited;
     this.safeRadius = Math.min(safeRadius, ceiling);
     this.work = work;
-    this.usedGpu = usedGpu === 1;
+    this.usedGpu ||= usedGpu === 1;
     // An open question may hold this level's attack.
     if (ends || completedLevel <= (this.levels.at(-1)?.safeRadius ?? 0)) return;
     const { attackDistance, seconds } = this.bounds();

@@ -26,12 +26,18 @@ async function startAlone(
   run: RunOptions<RadiusBounds>,
 ): Promise<RadiusResult> {
   const othersReady = new AbortController();
-  const timer = setTimeout(async () => {
+  const callOthers = async (): Promise<void> => {
     await Promise.allSettled(Array.from({ length: workers.count - 1 }, () => workers.describe()));
     othersReady.abort();
-  }, soloMilliseconds);
+  };
+  let timer: NodeJS.Timeout | undefined;
+  // Before its first bounds, a search that is stopped has nothing to hand over.
+  const onProgress = (bounds: RadiusBounds): void => {
+    timer ??= setTimeout(callOthers, soloMilliseconds);
+    run.onProgress?.(bounds);
+  };
   try {
-    return await workers.certify(assignment, { ...run, signal: either(run.signal, othersReady) });
+    return await workers.certify(assignment, { onProgress, signal: either(run.signal, othersReady) });
   } finally {
     clearTimeout(timer);
   }

@@ -24,7 +24,7 @@ export interface VerifierInfo extends CertifierInfo {
 
 /** Search options here override the verifier's. On `signal`, the result holds the bounds so far. */
 export interface RadiusOptions extends Partial<SearchOptions>, RunOptions<RadiusBounds> {
-  /** An earlier result of this verifier for the same text. It is trusted, and the search goes on from its bounds. */
+  /** An earlier result of this verifier for the same text. The search trusts its bounds, and goes on from them. */
   readonly known?: RadiusResult;
   /** 1 keeps a hard text on one worker, even while the others are idle. */
   readonly threads?: number;

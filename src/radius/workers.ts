@@ -1,7 +1,6 @@
 // Where a verifier's texts run: on a pool of threads, or on the caller's thread when the model is a closure.
 import { packageFile } from "../engine/paths.js";
-import type { RunOptions } from "../engine/task.js";
-import { runHere } from "../engine/task.js";
+import { type RunOptions, runHere } from "../engine/task.js";
 import { availableCores, workersThatFit } from "../engine/threads.js";
 import { resolveModel } from "../models/load.js";
 import type { Assignment, CertifierInfo, CertifierSetup } from "./certifier.js";
@@ -26,13 +25,20 @@ const mostThreadsPerCopy = 8;
 async function onThisThread(settings: VerifierSettings): Promise<Workers> {
   const { Certifier } = await import("./certifier.js");
   const certifier = await Certifier.open({ settings, modelThreads: 1 });
+  // Texts take turns, so that each has its whole timeout and the user's function is not called while it runs.
+  let queue: Promise<unknown> = Promise.resolve();
+  const inTurn = <Result>(work: () => Promise<Result>): Promise<Result> => {
+    const result = queue.then(work);
+    queue = result.catch(() => {});
+    return result;
+  };
   return {
     count: 1,
     threads: 1,
     describe: async () => certifier.info,
     certify: (assignment, options) =>
-      runHere((input, context) => certifier.certify(input, context), assignment, options),
-    close: () => certifier.close(),
+      inTurn(() => runHere((input, context) => certifier.certify(input, context), assignment, options)),
+    close: () => inTurn(() => certifier.close()),
   };
 }
 

@@ -42,7 +42,7 @@ describe.each(backends)("attack-only mode on %s", (backend) => {
 
   test("stops when its patience runs out, which starts with the first attack", async () => {
     const result = await attack({ patience: 10 });
-    expect(result.attackDistance).toBe(3);
+    expect(result).toMatchObject({ attackDistance: 3, stoppedBy: "attack-only" });
     expect(result.queries).toBeLessThan(120);
   });
 });

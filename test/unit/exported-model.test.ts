@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { describe, expect, test } from "vitest";
 import { packageFile } from "../../src/engine/paths.js";
+import { radius } from "../../src/index.js";
 import { loadClassifier } from "../../src/models/load.js";
 import type { ElementType } from "../../src/models/onnx/graph.js";
 import { GraphWriter } from "../../src/models/onnx/write.js";
@@ -97,6 +98,35 @@ describe("an exported model", () => {
     const config = { problem_type: "multi_label_classification", label2id: { rude: 1, spam: 0 } };
     const multiple = await classifierOf({ model: folderOf({}, { "config.json": config }) });
     expect(multiple.info).toMatchObject({ multiLabel: true, labels: ["spam", "rude"] });
+  });
+
+  test("is never cut at a guess: a lone score between 0 and 1 needs its kind, unless the graph gives it", async () => {
+    const logit = (graph, sum) => graph.node("MatMul", [sum, graph.floats([2, 1], [0.001, 0.002])]);
+    const half = (graph, value) => graph.node("Mul", [value, graph.floats([], [0.5])]);
+    const member = (graph, sum) => half(graph, graph.node("Sigmoid", [logit(graph, sum)]));
+    const second = (graph, sum) =>
+      graph.node("Gather", [graph.node("Softmax", [sum]), graph.integers([1])], { axis: 1 });
+    const kindOf = async (ending, options = {}) =>
+      (await classifierOf({ model: folderOf({ ending }), ...options })).info.scoreKind;
+    const ensemble = (graph, sum) => graph.node("Add", [member(graph, sum), member(graph, sum)]);
+    await expect(kindOf(ensemble)).rejects.toMatchObject(refusal("--score-kind"));
+    expect(await kindOf(ensemble, { scoreKind: "probability" })).toBe("probability");
+    expect(await kindOf((graph, sum) => half(graph, logit(graph, sum)))).toBe("logit");
+    expect(await kindOf(second)).toBe("probability");
+  });
+
+  test("with a score for each token proves nothing", async () => {
+    const ending = (graph) => graph.node("Gather", [graph.floats([8], table.slice(0, 8)), "words"]);
+    const result = await radius("good film", { model: folderOf({ ending }), synonyms: { good: ["bad"] }, threads: 1 });
+    expect(result).toMatchObject({ status: "error", message: expect.stringContaining("2 scores for a text") });
+  });
+
+  test("that cannot tell any replacement from its word is vacuous, even where words cannot be tokenized apart", async () => {
+    const pre_tokenizer = { type: "Split", pattern: { Regex: "\\W+" }, behavior: "Removed" };
+    const model = folderOf({}, { "tokenizer.json": { ...tokenizer, pre_tokenizer } });
+    const statusWith = async (synonyms) => (await radius("good guter kino", { model, synonyms, threads: 1 })).status;
+    expect(await statusWith({ guter: ["toller"], kino: ["lichtspiel"] })).toBe("vacuous");
+    expect(await statusWith({ guter: ["toller"], kino: ["film"] })).toBe("robust");
   });
 
   test("whose scores depend on the batch is given one text at a time", async () => {

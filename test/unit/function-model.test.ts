@@ -33,6 +33,7 @@ describe("a user's function", () => {
     expect((await classifierOf({ model: (all) => all.map(() => [0.25, 0.75]) })).info.scoreKind).toBe("probability");
     const model: ScoreFunction = (all) => all.map(() => 0.25);
     await expect(loadClassifier({ model })).rejects.toThrow("Set scoreKind");
+    await expect(loadClassifier({ model: (all) => all.map(() => 0 / 0) })).rejects.toThrow("Set scoreKind");
     expect((await classifierOf({ model, scoreKind: "logit" })).info.labels).toEqual(["0", "1"]);
   });
 

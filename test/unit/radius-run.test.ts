@@ -1,8 +1,10 @@
 import { appendFileSync, chmodSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { packageFile } from "../../src/engine/paths.js";
 import { certifyDataset, createVerifier, type DatasetRunOptions, readResults, type Verifier } from "../../src/index.js";
 import { evenQuotas } from "../../src/radius/run/sample.js";
 import score, { labels } from "../fixtures/keywords/scorer.mjs";
+import { modelFixture } from "../support/models.js";
 import { endless, linesOf, scratch, space } from "../support/runs.js";
 
 const open = (options: object = {}) =>
@@ -69,9 +71,16 @@ describe("the summary and the gate", () => {
     ],
     ["a constant model", [...repeated(9, "nice,1"), "nice,0"], /model gives one label only/],
     ["one class", repeated(10, "nice,1"), /--sample/],
+    ["rows without labels", ["nice,1", "bad,"], /1 of 2 rows have no label/],
     ["synonyms that do not fit", ["fine,1", "poor,0"], /2 of 2 rows are vacuous/],
   ])("warn of %s", async (_, rows, warning) => {
     expect((await certifyDataset(verifier, csv(...rows))).warnings).toContainEqual(expect.stringMatching(warning));
+  });
+
+  test("warn of texts that the model cuts", async () => {
+    const cutting = await createVerifier({ model: modelFixture("bert"), maxLength: 4, maxRadius: 0, threads: 1 });
+    const report = await certifyDataset(cutting, ["good", "the film is not good"]).finally(() => cutting.close());
+    expect(report.warnings).toContainEqual(expect.stringContaining("truncates 1 of 2 texts"));
   });
 
   test("a sound run has no warning, and rows without labels have no accuracy", async () => {
@@ -102,6 +111,19 @@ describe("labels and rows", () => {
     );
     await expect(rowsOf(csv("bad,1", "bad,1", "nice,2"))).rejects.toThrow(/unknown label "2"/);
     await expect(rowsOf(mixed, { labelMap: { a: "b" } })).rejects.toThrow(/--label-map: unknown label "b"/);
+  });
+
+  test("labels that are numbers match by name, and then never by position", async () => {
+    const stars = await open({ labels: ["1", "2"] });
+    expect((await certifyDataset(stars, csv("bad,1.0", "nice,2.0"))).accuracy).toBe(1);
+    await expect(certifyDataset(stars, csv("bad,0", "bad,0", "nice,1"))).rejects.toThrow(/"0".*are "1", "2"\. Map/);
+  });
+
+  test("rows in memory may have numbers as ids, and a bad one fails alone", async () => {
+    const [rows, out] = [[{ text: "nice", id: 7, label: null }, { text: null }, null], scratch("out.jsonl")];
+    await certifyDataset(verifier, rows, { out });
+    expect(await certifyDataset(verifier, rows, { out })).toMatchObject({ reused: 3, statuses: { error: 2 } });
+    expect(linesOf(out).rows[0]).toMatchObject({ id: "7", status: "robust" });
   });
 
   test("a text over the limit fails its row, or is refused when it is alone", async () => {
@@ -201,6 +223,49 @@ describe("the result file", () => {
     await expect(certifyDataset(await open(settings), data, { ...options, out })).rejects.toThrow(message);
     expect(readFileSync(out, "utf8")).toBe(before);
     expect((await certifyDataset(await open(settings), data, { ...options, out, overwrite: true })).reused).toBe(0);
+  });
+
+  describe("of a function whose source and probes stay the same", () => {
+    /** Runs on one file. Each word adds its weight, and the texts of the probes have none of them. */
+    function runner() {
+      const out = scratch("out.jsonl");
+      const run = async (weights: object, maxRadius: number) => {
+        const model = (texts) =>
+          texts.map((text) => [0, text.split(" ").reduce((sum, w) => sum + (weights[w] ?? 0), 0)]);
+        return certifyDataset(await open({ model, maxRadius }), ["nice nice nice"], { out, requireRadius: 1 });
+      };
+      return { out, run };
+    }
+
+    test("is refused once the function scores its texts differently", async () => {
+      const { out, run } = runner();
+      await run({ nice: 1, lovely: 1 }, 3);
+      const before = readFileSync(out, "utf8");
+      await expect(run({ nice: 2, lovely: -9 }, 3)).rejects.toThrow(/another model/);
+      expect(readFileSync(out, "utf8")).toBe(before);
+    });
+
+    test("keeps a bound through a rerun that fails, and says so, but not through one that disproves it", async () => {
+      const { out, run } = runner();
+      await run({ nice: 1, lovely: 1 }, 1);
+      const failed = await run({ nice: 1, lovely: NaN }, 2);
+      expect(failed).toMatchObject({
+        gate: { passed: true },
+        warnings: [expect.stringMatching(/1 reruns failed.*NaN/)],
+      });
+      expect((await run({ nice: 1, lovely: -9 }, 2)).gate?.passed).toBe(false);
+      expect(linesOf(out).rows).toMatchObject([{ status: "error", safeRadius: null }]);
+    });
+  });
+
+  test("says that --black-box has not checked the rows of a native scorer", async () => {
+    const out = scratch("out.jsonl");
+    const warningsWith = async (blackBox: boolean) => {
+      const cnn = await createVerifier({ model: packageFile("examples/robot-intent"), blackBox, threads: 1 });
+      return (await certifyDataset(cnn, ["Are you a real person?"], { out }).finally(() => cnn.close())).warnings;
+    };
+    expect(await warningsWith(false)).toEqual([]);
+    expect(await warningsWith(true)).toEqual([expect.stringContaining("--overwrite")]);
   });
 
   test("other files are never lost to it", async () => {

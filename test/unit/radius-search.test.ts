@@ -187,6 +187,67 @@ describe("statuses", () => {
   });
 });
 
+describe("a user's function", () => {
+  const { text, synonyms } = spaceOf([2, 2]);
+  const isCandidate = (input) => changes(input) > 0;
+  let calls = 0;
+
+  test.each([
+    ["on the rest of its batch", (texts) => texts.map((input) => [0, isCandidate(input) ? texts.length - 0.5 : 1])],
+    ["on chance", scorerOf((input) => 1 + (isCandidate(input) ? Math.sin(calls++) / 2 : 0))],
+    ["on its batch, to flip", (texts) => texts.map((input) => [0, isCandidate(input) && texts.length > 1 ? -1 : 1])],
+  ])("proves nothing if it passes the probes, but on other texts depends %s", async (_, model) => {
+    const result = await radius(text, { ...plain, model, synonyms, scoreKind: "logit" });
+    expect(result).toMatchObject({ status: "error", message: expect.stringContaining("independent of its batch") });
+  });
+
+  test("with large scores has a near tie settled alone, by as much as a batch may round them", async () => {
+    const model = (texts) =>
+      texts.map((input) => [1000, input === "wab wb" ? 1000 + (texts.length > 1 ? 0.01 : 0) : 1005]);
+    expect(await radius(text, { ...plain, model, synonyms })).toMatchObject({ status: "exact", safeRadius: 0 });
+  });
+
+  test("that fails on one text gives an error row", async () => {
+    const model = (texts) => (texts.some(isCandidate) ? Promise.reject(new Error("no quota")) : countdown(texts));
+    const result = await radius(text, { ...plain, model, synonyms });
+    expect(result).toMatchObject({ status: "error", message: expect.stringContaining("no quota") });
+  });
+
+  test("works on one text at a time, so that each has its whole timeout", async () => {
+    const slots = [];
+    const model = async (texts) => {
+      slots.push(texts[0].slice(0, 2));
+      return countdown(texts);
+    };
+    const verifier = await verifierOf({ model, synonyms });
+    slots.length = 0;
+    await Promise.all([verifier.radius("wa wa"), verifier.radius("wb wb")]);
+    expect(slots).toEqual(slots.toSorted());
+  });
+});
+
+test("known bounds of another text, label, threshold or space prove nothing", async () => {
+  const { text, synonyms } = spaceOf([2, 2]);
+  const verifier = await verifierOf({ model: countdown, synonyms });
+  const known = await verifier.radius(text);
+  expect(await verifier.radius(text, { known })).toMatchObject({ status: "robust" });
+  const wider = await verifierOf({ model: countdown, synonyms: wide.synonyms });
+  for (const [field, result] of Object.entries({
+    text: await verifier.radius("wb wa", { known }),
+    label: await verifier.radius({ text, label: "no" }, { known }),
+    margin: await verifier.radius(text, { known, threshold: 0.98 }),
+    replacements: await wider.radius(text, { known }),
+  })) {
+    expect(result).toMatchObject({ status: "error", message: expect.stringContaining(`its \`${field}\``) });
+  }
+});
+
+test("the black-box path takes over an LSTM scorer's attack, but not its safe radius", async () => {
+  const verifier = await verifierOf({ model: countdown, synonyms: wide.synonyms });
+  const known = { ...(await verifier.radius(wide.text, { maxRadius: 2 })), scorer: "lstm" };
+  expect(await verifier.radius(wide.text, { known, budget: 1 })).toMatchObject({ safeRadius: 0, attackDistance: 5 });
+});
+
 describe("decisions", () => {
   const { text, synonyms } = wide;
   const falling = (input) => 0.9 - 0.2 * changes(input);
@@ -211,6 +272,11 @@ describe("decisions", () => {
     const options = { labels: ["spam", "rude", "long"], multiLabel: true, scoreKind: "probability" };
     expect(await distanceWith((p) => [0.99, p, 0.1], { ...options, targetLabel: "Rude" })).toBe(2);
     await expect(distanceWith((p) => [0.99, p, 0.1], options)).rejects.toThrow("--target-label: spam, rude, long");
+  });
+
+  test.each([undefined, "rude"])("a multi-label model may have one output, with the target %s", async (targetLabel) => {
+    const options = { labels: ["rude"], multiLabel: true, scoreKind: "probability", targetLabel };
+    expect(await distanceWith((p) => [p], options)).toBe(2);
   });
 
   test("a threshold for three classes is refused", async () => {

@@ -1,13 +1,15 @@
 // The pool, and one text split over it, on the example CNN.
+import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { packageFile } from "../../src/engine/paths.js";
 import { mapUnordered } from "../../src/engine/spread.js";
-import { createVerifier, type RadiusResult } from "../../src/index.js";
+import { createVerifier, type RadiusResult, radius } from "../../src/index.js";
 import { verifierOptionsSchema } from "../../src/radius/options.js";
 import { searchOptionsSchema } from "../../src/radius/search-options.js";
 import { certifyOnAll } from "../../src/radius/shards.js";
 import { startWorkers, type Workers } from "../../src/radius/workers.js";
 import { backends } from "../support/cores.js";
+import { modelFolder } from "../support/models.js";
 
 const model = packageFile("examples/robot-intent");
 const texts = [
@@ -74,6 +76,16 @@ describe("one text on three threads", () => {
       expect(Math.max(...seen.map(({ safeRadius }) => safeRadius))).toBeLessThanOrEqual(result.safeRadius);
     }
   });
+});
+
+test("a model that is slow to score the unchanged text is not cut off when the other threads are ready", async () => {
+  const slow = `export default async (texts) => {
+    if (texts.includes("good")) await new Promise((resolve) => setTimeout(resolve, 2200));
+    return texts.map((text) => [0, text === "poor" ? -1 : 1]);
+  }`;
+  const module = join(modelFolder({ "slow.mjs": slow }), "slow.mjs");
+  const result = await radius("good", { model: module, synonyms: { good: ["poor"] }, threads: 2, timeout: 200 });
+  expect(result).toMatchObject({ status: "exact", adversarial: "poor" });
 });
 
 test("spreading work reads only a little ahead, and stops with its consumer", async () => {

@@ -1,7 +1,11 @@
 // What an exported graph says about itself, without running it.
+import type { ScoreKind } from "../classifier.js";
 import { type Graph, type GraphNode, sizeOf } from "../onnx/graph.js";
 
-const reshaping = /^(Identity|Reshape|Squeeze|Unsqueeze|Flatten|Cast)$/;
+const rearranging = /^(Identity|Reshape|Squeeze|Unsqueeze|Flatten|Cast|Gather|Slice|Transpose)$/;
+const combining = /^(Add|Sub|Mul|Div|Neg|Sum|Mean|Concat|Reduce(Sum|Mean|Max))$/;
+const linear = /Gemm|MatMul|Conv|LogSoftmax/;
+const squashing = /^(Softmax|Sigmoid|HardSigmoid)$/;
 const random = /^(Random(Normal|Uniform)(Like)?|Bernoulli|Multinomial)$/;
 const quantised = /Quantize|QLinear|QGemm|QAttention|Integer|NBits|Bnb4/;
 /** These choose their scale from the whole batch. */
@@ -37,13 +41,25 @@ export function factsOf(graph: Graph): GraphFacts {
   };
 }
 
-/** Undefined if the operator that makes the output does not say. */
-export function scoreKindOf(graph: Graph, output: string): "logit" | "probability" | undefined {
+/** Undefined if the graph does not say, as with a mean of several sigmoids. */
+export function scoreKindOf(graph: Graph, output: string): ScoreKind | undefined {
   const producers = new Map(graph.nodes.map((node) => [node.outputs[0], node]));
-  let node = producers.get(output);
-  for (let steps = 0; node && reshaping.test(node.op) && steps < producers.size; steps++) {
-    node = producers.get(node.inputs[0]);
+  const values = new Set([output]);
+  const sources: string[] = [];
+  let isCombined = false;
+  // The loop also visits the values that it adds.
+  for (const value of values) {
+    const node = producers.get(value);
+    if (node === undefined) continue;
+    if (rearranging.test(node.op)) {
+      values.add(node.inputs[0]);
+    } else if (combining.test(node.op)) {
+      isCombined = true;
+      for (const input of node.inputs) values.add(input);
+    } else {
+      sources.push(node.op);
+    }
   }
-  if (/^(Softmax|Sigmoid|HardSigmoid)$/.test(node?.op ?? "")) return "probability";
-  return /^(Gemm|MatMul|Add|Conv|LogSoftmax|Reduce(Sum|Mean|Max))$/.test(node?.op ?? "") ? "logit" : undefined;
+  if (sources.some((op) => squashing.test(op))) return isCombined ? undefined : "probability";
+  return sources.some((op) => linear.test(op)) ? "logit" : undefined;
 }

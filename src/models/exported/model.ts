@@ -7,7 +7,7 @@ import type { Graph } from "../onnx/graph.js";
 import { disagreement } from "../onnx/probe.js";
 import { readOnnx } from "../onnx/read.js";
 import { type Recognised, recogniseTextNetwork, scoreKindAfter } from "../onnx/recognise.js";
-import { couldBeProbabilities, probe, unrepeatable } from "../probes.js";
+import { guessScoreKind, probe, unrepeatable } from "../probes.js";
 import { openSession, type Session } from "../runtime.js";
 import type { OpenOptions, TokenModel } from "../token-model.js";
 import type { Encoding } from "../tokenizer/frame.js";
@@ -121,7 +121,7 @@ export async function openExported(path: string, options: OpenOptions): Promise<
     return {
       tokenizer,
       outputs: rows[0].length,
-      scoreKind: scoreKind ?? (couldBeProbabilities(rows) ? "probability" : "logit"),
+      scoreKind: scoreKind ?? guessScoreKind(rows),
       provenance: {
         precision: facts.precision,
         runtime: session.runtime,

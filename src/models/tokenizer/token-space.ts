@@ -13,6 +13,9 @@ interface Placed {
   readonly tokens: SlotTokens;
 }
 
+/** Looking for a swap that matters is not interrupted, so it ends after about a second. */
+const mostCharactersTried = 5e6;
+
 export class TokenSpace {
   /** Without the replacements that the model cannot tell from the word or from an earlier replacement. */
   readonly table: SwapTable;
@@ -46,6 +49,22 @@ export class TokenSpace {
     }
     this.table = new SwapTable({ input, slots: kept });
     this.unchanged = tokenizer.frame.wrap(this.sides);
+  }
+
+  /** Whether no swap alone changes the input. Such swaps stay in the table where others might make them matter. */
+  isInert(): boolean {
+    if (this.isSeparable && !(this.isPair && this.unchanged.truncated)) return this.table.space.slots.length === 0;
+    const { firstSwap, space } = this.table;
+    const swaps = firstSwap[space.slots.length];
+    const characters = space.input.text.length + (space.input.pair?.length ?? 0);
+    const keyOf = ({ ids, types }: Encoding): string => `${ids};${types}`;
+    const unchanged = keyOf(this.unchanged);
+    for (let tried = 0; tried < swaps; tried++) {
+      const swap = this.tokenizer.frame.settings.cutsLeft ? swaps - 1 - tried : tried;
+      if (tried * characters > mostCharactersTried) return false;
+      if (keyOf(this.encode(Int32Array.of(swap), 0, 1)) !== unchanged) return false;
+    }
+    return true;
   }
 
   private place(text: string, regions: readonly Region[], placed: Placed[]): void {

@@ -1,6 +1,5 @@
 import { InputError } from "../../errors.js";
-import { foldName } from "../../io/columns.js";
-import { labelIndex } from "../decision.js";
+import { labelIndex, labelKey, matchesByNumber } from "../decision.js";
 
 /** An unknown label on more of the rows than this is a class of the data, and not a slip. */
 const mostStrayShare = 0.02;
@@ -11,9 +10,6 @@ const listed = (labels: readonly string[]): string =>
     .slice(0, labelsListed)
     .map((label) => JSON.stringify(label.slice(0, 40)))
     .join(", ") + (labels.length > labelsListed ? ", …" : "");
-
-/** Spreadsheets and pandas write the class 1 as 1.0. */
-const keyOf = (label: string): string => foldName(label).replace(/^(\d+)\.0+$/, "$1");
 
 /** Turns the labels of a data set into the model's. */
 export class LabelMatcher {
@@ -26,7 +22,7 @@ export class LabelMatcher {
     for (const [from, to] of Object.entries(labelMap)) {
       const label = this.direct(to);
       if (label === undefined) throw new InputError(`--label-map: ${this.complaint([to])}`);
-      this.mapped.set(keyOf(from), label);
+      this.mapped.set(labelKey(from), label);
     }
   }
 
@@ -36,11 +32,12 @@ export class LabelMatcher {
   }
 
   match(label: string): string | undefined {
-    return this.mapped.get(keyOf(label)) ?? this.direct(label);
+    return this.mapped.get(labelKey(label)) ?? this.direct(label);
   }
 
   complaint(unknown: readonly string[]): string {
-    return `unknown label ${listed(unknown)}. The model's labels are ${listed(this.labels)}, or their numbers from 0`;
+    const numbers = matchesByNumber(this.labels) ? ", or their numbers from 0" : "";
+    return `unknown label ${listed(unknown)}. The model's labels are ${listed(this.labels)}${numbers}`;
   }
 
   /** A stray label fails its own row. Data whose labels are not the model's is refused, since no figure would be right. */
@@ -50,8 +47,9 @@ export class LabelMatcher {
     const rowsOf = (some: typeof entries): number => some.reduce((total, { rows }) => total + rows, 0);
     const labelled = rowsOf(entries);
     const isClass = unknown.some(({ rows }) => rows > Math.max(1, mostStrayShare * labelled));
-    const keys = entries.map(({ label }) => keyOf(label));
-    const countsFromOne = !keys.includes("0") && unknown.some(({ label }) => keyOf(label) === `${this.labels.length}`);
+    const keys = entries.map(({ label }) => labelKey(label));
+    const countsFromOne =
+      !keys.includes("0") && unknown.some(({ label }) => labelKey(label) === `${this.labels.length}`);
     const isNumbered = keys.every((key) => /^\d+$/.test(key));
     if (!isClass && rowsOf(unknown) * 2 <= labelled && !(isNumbered && countsFromOne)) return;
     const complaint = this.complaint(unknown.map(({ label }) => label));

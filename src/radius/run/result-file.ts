@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import { InputError } from "../../errors.js";
+import { parseJson } from "../../io/json.js";
 import { streamLines } from "../../io/text-file.js";
 import { type RunHeader, resultFormat, resultVersion, runHeaderSchema } from "./header.js";
 import { RowTable } from "./row-table.js";
@@ -41,9 +42,9 @@ function checked<Schema extends z.ZodType>(
   throw new InputError(`${path}, line ${line} is damaged: ${field.join(".")}: ${message}`);
 }
 
-function parseJson(text: string): unknown {
+function parseIfWhole(text: string): unknown {
   try {
-    return JSON.parse(text);
+    return parseJson(text, "A line");
   } catch {
     return undefined;
   }
@@ -54,7 +55,7 @@ async function* jsonLines(path: string): AsyncGenerator<{ line: number; value: u
   let line = 0;
   for await (const text of streamLines(path, { lenient: true })) {
     line++;
-    if (text.trim() !== "") yield { line, value: parseJson(text) };
+    if (text.trim() !== "") yield { line, value: parseIfWhole(text) };
   }
 }
 

@@ -17,6 +17,9 @@ const aspectNames: Record<Aspect, string> = {
 };
 const wayOut = "Choose another --out file, or pass --overwrite to discard this one";
 
+/** Whether the model in hand can have made these rows, which the header alone does not always tell. */
+type ModelCheck = (rows: ResultFile["rows"]) => Promise<boolean>;
+
 const lineOf = (value: unknown): Buffer => Buffer.from(`${JSON.stringify(value)}\n`);
 
 /** Appends each row as it finishes, so that a killed run loses none, and puts the file in order at the end. */
@@ -39,11 +42,16 @@ export class ResultWriter {
   ) {}
 
   /** Starts a file, or takes up one that the same data, synonyms and model made. */
-  static async open(realPath: string, header: RunHeader, overwrite: boolean): Promise<ResultWriter> {
+  static async open(
+    realPath: string,
+    header: RunHeader,
+    overwrite: boolean,
+    isSameModel: ModelCheck,
+  ): Promise<ResultWriter> {
     const writer = new ResultWriter(realPath, await claimFile(realPath));
     try {
       const isFresh = overwrite || !statSync(realPath, { throwIfNoEntry: false })?.size;
-      const old = isFresh ? undefined : await resumable(realPath, header);
+      const old = isFresh ? undefined : await resumable(realPath, header, isSameModel);
       writer.headerLine = lineOf(old ? succeed(old.header, header) : header);
       writer.unchangedHeaderLine = old && lineOf(old.header);
       await writer.rewrite(async (file) => {
@@ -121,11 +129,12 @@ export class ResultWriter {
   }
 }
 
-async function resumable(path: string, header: RunHeader): Promise<ResultFile> {
+async function resumable(path: string, header: RunHeader, isSameModel: ModelCheck): Promise<ResultFile> {
   const old = await readResults(path).catch((error) => {
     throw error instanceof InputError ? new InputError(`${error.message}. ${wayOut}`) : error;
   });
   const different = differences(old.header, header).map((aspect) => aspectNames[aspect]);
+  if (different.length === 0 && !(await isSameModel(old.rows))) different.push(aspectNames.model);
   if (different.length > 0) throw new InputError(`${path} holds results for ${different.join(", and ")}. ${wayOut}`);
   return old;
 }

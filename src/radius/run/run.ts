@@ -5,9 +5,9 @@ import { parseOptions } from "../../engine/options.js";
 import { InputError } from "../../errors.js";
 import { replaceFile, resolveOutput } from "../../io/output-file.js";
 import { openSynonyms, UsedSynonyms } from "../../text/synonyms.js";
-import { errorResult, type RadiusResult } from "../result.js";
+import { errorResult, identityOf, isRefuted, type RadiusResult } from "../result.js";
 import type { RadiusRequest } from "../search-options.js";
-import type { Verifier } from "../verifier.js";
+import type { RadiiRequest, Verifier } from "../verifier.js";
 import { type RunHeader, resultFormat, resultVersion } from "./header.js";
 import { LabelMatcher } from "./labels.js";
 import { type RunOptions, runOptionsSchema } from "./options.js";
@@ -15,6 +15,8 @@ import { ResultWriter } from "./result-writer.js";
 import { type RunData, Selection } from "./selection.js";
 import { deservesRerun, effortOf, isLooser, type StoredRow } from "./stored-row.js";
 import { type RunSummary, Tally } from "./summary.js";
+
+const rowsRescored = 100;
 
 /** A verifier, or anything that answers for one, such as a queue of workers. */
 export type RowCertifier = Pick<Verifier, "info" | "options" | "radii">;
@@ -60,13 +62,11 @@ export async function certifyDataset(
   const { out, exportSpace } = outputsOf(verifier, data, options);
   const matcher = new LabelMatcher(verifier.info.labels, options.labelMap);
   const selection = await Selection.of(data, options, matcher);
-  const writer = out
-    ? await ResultWriter.open(
-        out,
-        await headerOf(verifier, selection, { ...options, labelMap: matcher.map }),
-        options.overwrite,
-      )
-    : undefined;
+  let writer: ResultWriter | undefined;
+  if (out) {
+    const header = await headerOf(verifier, selection, { ...options, labelMap: matcher.map });
+    writer = await ResultWriter.open(out, header, options.overwrite, (rows) => scoresAsBefore(verifier, rows, signal));
+  }
   const run = new Run(verifier, writer, { signal, onRow });
   try {
     if (exportSpace) await writeSpace(exportSpace, verifier, selection);
@@ -79,8 +79,8 @@ export async function certifyDataset(
 }
 
 function outputsOf(verifier: RowCertifier, data: RunData, options: RunOptions): { out?: string; exportSpace?: string } {
-  const { synonyms, stopwords, protect, exclude } = verifier.options;
-  const inputs = [data, synonyms, stopwords, protect, exclude];
+  const { model, synonyms, stopwords, protect, exclude } = verifier.options;
+  const inputs = [data, model, synonyms, stopwords, protect, exclude];
   const [out, exportSpace] = [options.out, options.exportSpace].map((path) =>
     path === undefined || path === devNull ? undefined : resolveOutput(path, inputs),
   );
@@ -114,6 +114,22 @@ async function headerOf(verifier: RowCertifier, selection: Selection, options: R
   return JSON.parse(JSON.stringify(header));
 }
 
+/** No hash covers the weights that a user's function reads, so it must also score the stored texts as it did before. */
+async function scoresAsBefore(
+  verifier: RowCertifier,
+  rows: AsyncIterable<StoredRow>,
+  signal?: AbortSignal,
+): Promise<boolean> {
+  if (verifier.info.model.provenance.runtime !== "function") return true;
+  const requests: RadiiRequest[] = [];
+  for await (const known of rows) {
+    if (known.status !== "error") requests.push({ ...identityOf(known), label: known.label ?? undefined, known });
+    if (requests.length === rowsRescored) break;
+  }
+  for await (const result of verifier.radii(requests, { maxRadius: 0, signal })) if (isRefuted(result)) return false;
+  return true;
+}
+
 async function writeSpace(path: string, verifier: RowCertifier, selection: Selection): Promise<void> {
   const synonyms = await openSynonyms(verifier.options);
   const used = new UsedSynonyms();
@@ -128,6 +144,10 @@ class Run {
   /** The rows in hand that have no label. */
   private readonly unlabelled = new Set<number>();
   private reused = 0;
+  /** Rows that a native scorer proved, in a run that asks for the model's own runtime. */
+  private unchecked = 0;
+  private failedReruns = 0;
+  private firstFailedRerun?: RadiusResult;
 
   constructor(
     private readonly verifier: RowCertifier,
@@ -147,19 +167,28 @@ class Run {
     const summary = this.tally.summary();
     const interrupted = this.listeners.signal?.aborted === true || summary.rows < selected;
     const others = interrupted ? 0 : (this.writer?.rows ?? 0) - selected;
-    const extra = others > 0 ? [`The result file also keeps ${others} earlier rows that this summary leaves out.`] : [];
     const certified = this.tally.certifiedAt(radius ?? 0);
     const share = certified / selected;
     const passed = !interrupted && share >= required;
     return {
       ...summary,
-      warnings: [...summary.warnings, ...extra],
+      warnings: [...this.verifier.info.warnings, ...summary.warnings, ...this.resumeWarnings(others)],
       backend: this.tally.usedGpu ? "cuda" : this.verifier.info.backend,
       selected,
       reused: this.reused,
       interrupted,
       gate: radius === undefined ? undefined : { radius, required, certified, share, passed },
     };
+  }
+
+  private resumeWarnings(otherRows: number): string[] {
+    const { unchecked, failedReruns, firstFailedRerun: failed } = this;
+    return [
+      otherRows > 0 && `The result file also keeps ${otherRows} earlier rows that this summary leaves out.`,
+      unchecked > 0 && `${unchecked} rows stand as a native scorer left them. To run them again, pass --overwrite.`,
+      failed &&
+        `${failedReruns} reruns failed and keep their earlier bounds, such as row ${failed.index}: ${failed.message}`,
+    ].filter((warning) => typeof warning === "string");
   }
 
   /** The rows that need a search. The others are accounted for on the way. */
@@ -183,6 +212,10 @@ class Run {
     const unlabelled = this.unlabelled.delete(result.index) || undefined;
     const known = this.writer?.get(result.index);
     if (known && isLooser(result, known)) {
+      if (result.status === "error") {
+        this.failedReruns++;
+        this.firstFailedRerun ??= result;
+      }
       this.count(known);
       return;
     }
@@ -193,6 +226,8 @@ class Run {
   }
 
   private count(row: StoredRow): void {
+    const { blackBox, strategy } = this.verifier.options;
+    if ((blackBox || strategy === "paper") && (row.scorer === "cnn" || row.scorer === "lstm")) this.unchecked++;
     this.tally.add(row);
     this.listeners.onRow?.(row);
   }

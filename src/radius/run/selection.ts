@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { statSync } from "node:fs";
+import { z } from "zod";
 import { InputError } from "../../errors.js";
 import { type DataRow, datasetOptionsSchema, readDataset } from "../../io/dataset.js";
 import { hashFile } from "../../io/text-file.js";
@@ -55,7 +56,7 @@ export class Selection {
     const options = datasetOptionsSchema.parse(this.options);
     if (typeof data === "string") return { name: data, hash: await hashFile(data), rows, options };
     const hash = createHash("sha256");
-    for (const row of data) hash.update(JSON.stringify(row));
+    for (const row of data) hash.update(JSON.stringify(row ?? null));
     return { name: "texts", hash: hash.digest("hex"), rows, options };
   }
 
@@ -103,9 +104,13 @@ function withinLimit(row: DataRow): DataRow {
   return { ...row, text, pair, fault: row.fault ?? `the text is over the limit of ${mostTextLength} characters` };
 }
 
+const nameSchema = z.union([z.string(), z.number(), z.boolean()]).transform(String).nullish();
+const listedRowSchema = z.object({ text: z.string(), pair: z.string().nullish(), label: nameSchema, id: nameSchema });
+
 function* listed(rows: Exclude<RunData, string>): Generator<DataRow> {
   for (const [index, row] of rows.entries()) {
-    const { text, pair, id, label }: RadiusRequest = typeof row === "string" ? { text: row } : row;
-    yield { index, line: index + 1, text, pair, id, label: label?.toString() };
+    const { data, error } = listedRowSchema.safeParse(typeof row === "string" ? { text: row } : row);
+    const [pair, label, id] = [data?.pair, data?.label, data?.id].map((field) => field ?? undefined);
+    yield { index, line: index + 1, text: data?.text ?? "", pair, label, id, fault: error && z.prettifyError(error) };
   }
 }

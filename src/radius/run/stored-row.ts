@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { isSettled, type RadiusResult, radiusResultSchema } from "../result.js";
+import { isRefuted, isSettled, type RadiusResult, radiusResultSchema } from "../result.js";
 import { type SearchOptions, timeoutOf } from "../search-options.js";
 import { mostRows } from "./options.js";
 
@@ -39,9 +39,9 @@ export function deservesRerun(row: StoredRow, options: SearchOptions): boolean {
   return effort.method !== row.effort.method || grew("timeout") || grew("budget");
 }
 
-/** A rerun that failed or was cut short must not cost a bound. */
+/** A rerun that failed or was cut short must not cost a bound, unless it showed that bound to be unfounded. */
 export function isLooser(result: RadiusResult, known: RadiusResult): boolean {
-  if (known.status !== "bounded" || isSettled(result)) return false;
+  if (known.status !== "bounded" || isSettled(result) || isRefuted(result)) return false;
   const attack = (row: RadiusResult): number => row.attackDistance ?? Infinity;
   return (result.safeRadius ?? -1) < (known.safeRadius ?? -1) || attack(result) > attack(known);
 }

@@ -57,7 +57,7 @@ function oneLabel({ confusion, labelled }: Counts): string | undefined {
 
 function missingLabels({ rows, labelled }: Counts): string | undefined {
   if (labelled === rows || rows === 1) return undefined;
-  return `${rows - labelled} of ${rows} rows have no label, so the model's own predictions were certified for them.`;
+  return `${rows - labelled} of ${rows} rows have no label, so the model's own predictions were certified for them. If the data has labels, pass --label-column.`;
 }
 
 function vacuousRows({ rows, statuses: { vacuous } }: Counts): string | undefined {
