@@ -5,6 +5,9 @@
 namespace textcert::boxes {
 namespace {
 
+// An allowance of more than this share of what a bound lacks is worth shrinking.
+constexpr double blurringShare = 0.25;
+
 // Narrows the box to where the function may be at most the cutoff. Returns false if that is nowhere.
 bool clip(const LinearBound& bound, double cutoff, double rounding, Box& box) {
   const double* slopes = &bound.coefficients[firstInputColumn];
@@ -86,7 +89,7 @@ Assessment assess(const Problem& problem, const LocalNetwork& local, const std::
     include(result.box, box);
     addScores(local, best, scores);
     offerCorner(local, goal, best, findings);
-    result.blurred = result.blurred || 4 * best.allowance > findings.cutoff - best.least;
+    result.blurred = result.blurred || best.allowance > blurringShare * (findings.cutoff - best.least);
     const int input = std::max_element(scores.begin(), scores.end()) - scores.begin();
     result.input = scores[input] > 0 ? input : -1;
     result.upperFirst = best.coefficients[firstInputColumn + input] < 0;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "boxes/search/ray.hpp"
+
 namespace textcert::boxes {
 namespace {
 

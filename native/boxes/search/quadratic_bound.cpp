@@ -106,6 +106,7 @@ double quadraticBound(const CentredProgram& program, const std::vector<Range>& r
     size += parabolas.penalties[column];
   }
   const double least = constant + leastOfQuadratic(matrix, size);
+  // Rounding enters the constants, the matrix and the squares, each within `rounding` of their magnitudes.
   const double bound = least - 4 * program.rounding * size - 1 / largestMagnitude;
   return std::isfinite(bound) && size < largestMagnitude ? bound : -INFINITY;
 }

@@ -105,6 +105,8 @@ Form Restriction::substitute(const SourceRow& source, double* row, Work& work) c
     changed = true;
   }
   if (changed) form.magnitude = kernels.magnitude(row, local->magnitudes.data(), width);
+  // |true value - row . columns| <= the source's error + sum |weight| * each substitute's error + rounding. The last
+  // term is spare, for whoever adds this row to another.
   form.magnitude += problem.rounding * form.magnitude + negligible;
   form.error = error + problem.rounding * (error + form.magnitude) + negligible;
   return form;

@@ -1,42 +1,27 @@
 #include "boxes/search/simplex.hpp"
 
 #include <algorithm>
-#include <cstring>
+#include <cmath>
 #include <numeric>
 
-#include "boxes/rounding.hpp"
+#include "boxes/search/ray.hpp"
 
 namespace textcert::boxes {
 namespace {
 
 // A row counts as within its piece when it is out by less than this share of its magnitude.
 constexpr double feasibility = 0x1p-40;
-constexpr int spareRoundings = 16;
 // A solve that takes more iterations than this for each variable is taken to cycle.
 constexpr int iterationsPerVariable = 20;
 constexpr Work iterationOverhead = 3000;
 
 // Working space, which copies of a tableau need not carry.
-enum Scratch { stepScratch, positionScratch, changeScratch, trialScratch, orderedScratch, scratchCount };
+enum Scratch { changeScratch, trialScratch, orderedScratch, scratchCount };
 
 double* scratch(Scratch which, size_t size) {
   thread_local Row rows[scratchCount];
   if (rows[which].size() < size) rows[which].resize(size);
   return rows[which].data();
-}
-
-double withColumn(double step, int column) {
-  uint64_t bits;
-  std::memcpy(&bits, &step, sizeof bits);
-  bits = bits >> columnBits << columnBits | column;
-  std::memcpy(&step, &bits, sizeof bits);
-  return step;
-}
-
-int columnOf(double step) {
-  uint64_t bits;
-  std::memcpy(&bits, &step, sizeof bits);
-  return bits & ((1 << columnBits) - 1);
 }
 
 // The least v in [from, to] with cost(v) <= room, for a cost with these slopes; infinite if there is none.
@@ -47,20 +32,6 @@ double leastWithin(double from, double to, double slopeBelow, double slopeAbove,
 }
 
 }  // namespace
-
-Program::Program(Rows rows, std::vector<Variable> given, double constant)
-    : definitions(std::move(rows)), variables(std::move(given)), constant(constant) {
-  const int width = definitions.width();
-  rounding = relativeError<double>(2 * (variables.size() + spareRoundings));
-  magnitudes.resize(paddedWidth(variables.size()));
-  for (size_t index = 0; index < variables.size(); ++index) {
-    const Variable& variable = variables[index];
-    const bool derived = static_cast<int>(index) >= width;
-    const double terms = derived ? rowKernels().magnitude(definitions[index - width], magnitudes.data(), width) : 0;
-    magnitudes[index] = std::max({-variable.lower, variable.upper, terms});
-    costMagnitude += (std::fabs(variable.slopeBelow) + std::fabs(variable.slopeAbove)) * magnitudes[index];
-  }
-}
 
 Simplex::Simplex(std::shared_ptr<const Program> given)
     : program(std::move(given)),
@@ -273,35 +244,6 @@ Simplex::Status Simplex::solve(Work& work, Work limit) {
     }
     if (work >= limit) return Status::paused;
   }
-}
-
-Ray::Ray(const Simplex& simplex, int variable, double direction)
-    : simplex(simplex),
-      row(simplex.tableau[simplex.slots[variable] - simplex.width()]),
-      direction(direction),
-      steps(scratch(stepScratch, simplex.width())),
-      positions(scratch(positionScratch, simplex.width())) {
-  const MultipliersView columns{simplex.field(Simplex::multiplier), simplex.field(Simplex::floor),
-                                simplex.field(Simplex::ceiling)};
-  simplex.kernels->breakpoints(row, direction, columns, steps, simplex.width());
-  std::copy_n(simplex.field(Simplex::value), simplex.width(), positions);
-}
-
-Ray::Breakpoint Ray::next() {
-  const double step = simplex.kernels->least(steps, simplex.width());
-  const int column = columnOf(step);
-  const double rate = direction * row[column];
-  const double from = positions[column];
-  const double end = simplex.field(rate > 0 ? Simplex::lower : Simplex::upper)[column];
-  const bool stopsAtKink = from != 0 && simplex.hasKink(column);
-  double following = endlessStep;
-  if (stopsAtKink) {
-    const double jump = simplex.field(Simplex::slopeAbove)[column] - simplex.field(Simplex::slopeBelow)[column];
-    following = std::min(endlessStep, step + jump / std::fabs(rate));
-  }
-  steps[column] = withColumn(following, column);
-  positions[column] = stopsAtKink ? 0 : end;
-  return {step, column, from, positions[column], std::fabs(rate * (positions[column] - from))};
 }
 
 }  // namespace textcert::boxes

@@ -5,37 +5,9 @@
 #include <memory>
 
 #include "boxes/search/problem.hpp"
-#include "boxes/search/rows.hpp"
+#include "boxes/search/program.hpp"
 
 namespace textcert::boxes {
-
-struct Range {
-  double lower;
-  double upper;
-};
-
-struct Variable {
-  double lower = 0;
-  double upper = 0;
-  // The cost is 0 at 0, with these slopes on either side.
-  double slopeBelow = 0;
-  double slopeAbove = 0;
-};
-
-// Minimise `constant` plus the variables' costs. The first `definitions.width()` variables are independent; each
-// later one is exactly its row times those.
-struct Program {
-  Program(Rows definitions, std::vector<Variable> variables, double constant);
-
-  Rows definitions;
-  std::vector<Variable> variables;
-  double constant;
-  // Of each variable: at least its ends, and the sum of its row's terms.
-  Row magnitudes;
-  // Covers, twice over, the relative error of a sum over the variables.
-  double rounding;
-  double costMagnitude = 0;
-};
 
 // Each variable sits in a slot. The first slots are the tableau's columns, whose variables are at an end or a kink;
 // the others are its rows, whose multipliers are the slope of one piece of their cost.
@@ -101,31 +73,6 @@ class Simplex {
   int iterations = 0;
   bool changed = true;
   bool empty = false;
-};
-
-// Follows the dual objective as one row's multiplier moves in one direction. At each breakpoint a column goes to its
-// next corner, which moves the row's value against that direction.
-class Ray {
- public:
-  struct Breakpoint {
-    // `endlessStep` or more when none is left.
-    double step;
-    int column;
-    double from;
-    double to;
-    // How far the row's value moves.
-    double move;
-  };
-
-  Ray(const Simplex& simplex, int variable, double direction);
-  Breakpoint next();
-
- private:
-  const Simplex& simplex;
-  const double* row;
-  double direction;
-  double* steps;
-  double* positions;
 };
 
 }  // namespace textcert::boxes
