@@ -1,33 +1,19 @@
 // safeNLP against HiGHS, on one thread. HiGHS takes over ten minutes; --quick takes every twentieth instance.
-import { execFileSync, spawnSync } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import { type Decided, type Instance, jsonLines, readSet, runList, tally, withList } from "../support/instances.js";
-import { command, peerScript, python, quantile, type Suite, type SuiteContext, total } from "../support/measure.js";
-
-function peakMegabytes({ network, property }: Instance): number {
-  const report = "data:text/javascript,process.on('exit',()=>console.error(process.resourceUsage().maxRSS))";
-  const { stderr } = spawnSync(process.execPath, ["--import", report, command, "vnnlib", network, property]);
-  return (Number(stderr.toString().trim().split("\n").at(-1)) * 1024) / 1e6;
-}
+import { peerScript, python, quantile, runCommand, type Suite, type SuiteContext, total } from "../support/measure.js";
 
 function describeRows(results: readonly Decided[], instances: readonly Instance[], { record }: SuiteContext): void {
   const methods = [...new Set(results.map(({ method }) => method))];
   const counts = methods.map((name) => `${name} ${results.filter(({ method }) => method === name).length}`);
   record({ what: "decided by", value: counts.join(", ") });
-  record({
-    what: "median instance",
-    value:
-      1000 *
-      quantile(
-        results.map((row) => row.seconds),
-        0.5,
-      ),
-    unit: "ms",
-  });
+  const seconds = results.map((row) => row.seconds);
+  record({ what: "median instance", value: 1000 * quantile(seconds, 0.5), unit: "ms" });
   const nodes = results.map((row) => row.nodes ?? 0);
   const hardest = nodes.indexOf(Math.max(...nodes));
-  record({ what: `hardest instance (${nodes[hardest]} nodes)`, value: 1000 * results[hardest].seconds, unit: "ms" });
-  const value = peakMegabytes(instances[hardest]);
-  record({ what: "its peak memory", through: "command", value, unit: "MB", target: "under 500" });
+  record({ what: `hardest instance (${nodes[hardest]} nodes)`, value: 1000 * seconds[hardest], unit: "ms" });
+  const { megabytes } = runCommand("vnnlib", instances[hardest].network, instances[hardest].property);
+  record({ what: "its peak memory", through: "command", value: megabytes, unit: "MB", target: "under 500" });
 }
 
 const suite: Suite = (context) => {
