@@ -42,12 +42,24 @@ function termsOf({ coefficients }: OutputConstraint): Term[] {
   return Array.from(coefficients, (coefficient, output): Term => [output, coefficient]).filter((term) => term[1] !== 0);
 }
 
+function isComparison(constraint: OutputConstraint): boolean {
+  const terms = termsOf(constraint);
+  return terms.length === 2 && terms[0][1] === -terms[1][1] && constraint.bound === 0;
+}
+
+/** Whether, over the reals, the constraints on the logits say just what the cases say. Only thresholds are rounded. */
+export function convertsExactly(cases: readonly Conjunction[], activation: DenseNetwork["finalActivation"]): boolean {
+  return activation === "none" || cases.every((constraints) => constraints.every(isComparison));
+}
+
 class Converter {
   readonly saturations: OutputConstraint[] = [];
 
   constructor(
     private readonly activation: DenseNetwork["finalActivation"],
     private readonly arithmetic: Arithmetic,
+    /** 1 rounds each threshold outward, as a proof needs; -1 rounds it inward, as a witness does. */
+    private readonly outward: 1 | -1,
   ) {}
 
   /** A constraint on the logits, or whether it holds everywhere. */
@@ -56,7 +68,7 @@ class Converter {
     const terms = termsOf(constraint);
     if (terms.length === 0) return strict ? bound > 0 : bound >= 0;
     if (this.activation === "none") return constraint;
-    if (terms.length === 2 && terms[0][1] === -terms[1][1] && bound === 0) {
+    if (isComparison(constraint)) {
       const [small, large] = terms[0][1] > 0 ? terms : terms.toReversed();
       return this.comparison(constraint, small[0], large[0], this.activation);
     }
@@ -122,11 +134,18 @@ class Converter {
     const most = (bound - Math.min(atZero, atOne)) / slope;
     const terms = logit.map(([output, coefficient]): Term => [output, Math.sign(atOne - atZero) * coefficient]);
     const isReal = this.arithmetic === "real";
+    // Over the reals p is strictly between 0 and 1, which settles these two with no rounding.
     if (isReal && bound === 0 && Math.min(atZero, atOne) === 0) return false;
-    const loosened = most + size * (isReal ? thresholdError : activationError);
-    if (loosened <= 0 || loosened >= 1) return loosened >= 1;
-    const edge = Math.log(loosened / (1 - loosened));
-    return sparseConstraint(coefficients.length, terms, edge + thresholdError * (1 + Math.abs(edge)), strict);
+    if (isReal && bound >= Math.max(atZero, atOne)) return true;
+    const rounded = most + this.outward * size * (isReal ? thresholdError : activationError);
+    if (rounded <= 0 || rounded >= 1) return rounded >= 1;
+    const edge = Math.log(rounded / (1 - rounded));
+    return sparseConstraint(
+      coefficients.length,
+      terms,
+      edge + this.outward * thresholdError * (1 + Math.abs(edge)),
+      strict,
+    );
   }
 }
 
@@ -135,8 +154,20 @@ export function onLogits(
   activation: DenseNetwork["finalActivation"],
   arithmetic: Arithmetic,
 ): LogitConstraints {
-  const converter = new Converter(activation, arithmetic);
+  const converter = new Converter(activation, arithmetic, 1);
   const converted = constraints.map((constraint) => converter.convert(constraint));
   if (converted.includes(false)) return { saturations: [] };
   return { goal: converted.filter((entry) => typeof entry !== "boolean"), saturations: converter.saturations };
+}
+
+/** Over the reals, wherever the logits meet one of the results, the outputs meet one of the cases. */
+export function sufficientOnLogits(
+  cases: readonly Conjunction[],
+  activation: DenseNetwork["finalActivation"],
+): Conjunction[] {
+  const converter = new Converter(activation, "real", -1);
+  return cases
+    .map((constraints) => constraints.map((constraint) => converter.convert(constraint)))
+    .filter((converted) => !converted.includes(false))
+    .map((converted) => converted.filter((entry) => typeof entry !== "boolean"));
 }

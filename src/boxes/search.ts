@@ -1,6 +1,6 @@
 // One part's attack and branch and bound, in the core, with each candidate put to ONNX Runtime.
 import { type Core, Resource } from "../engine/core.js";
-import { sparseConstraint } from "./activation.js";
+import { convertsExactly, sparseConstraint, sufficientOnLogits } from "./activation.js";
 import { dyadic, exactOutputs, meetsAny } from "./exact.js";
 import { outputCount } from "./network.js";
 import { type Part, type Shard, stackedRows } from "./parts.js";
@@ -86,11 +86,14 @@ export class Search {
 
   /** The graph's outputs, if the point is a witness. Over the reals it must be one for the exact network too. */
   private async confirm(point: Float32Array, certain: boolean): Promise<number[] | undefined> {
-    const { goals, cases } = this.part.property;
+    const { cases } = this.part.property;
+    const { network } = this.subject;
     const outputs = [...(await this.subject.run(point))];
     if (!outputs.every(Number.isFinite) || !meetsAny(cases, outputs.map(dyadic))) return undefined;
-    const needsExact = this.settings.arithmetic === "real" && !certain;
-    return needsExact && !meetsAny(goals, exactOutputs(this.subject.network, point)) ? undefined : outputs;
+    if (this.settings.arithmetic === "float32") return outputs;
+    if (certain && convertsExactly(cases, network.finalActivation)) return outputs;
+    const sufficient = sufficientOnLogits(cases, network.finalActivation);
+    return meetsAny(sufficient, exactOutputs(network, point)) ? outputs : undefined;
   }
 
   /** Gives up a large piece of what is left, if there is one. */
