@@ -7,7 +7,8 @@
 namespace textcert::boxes {
 namespace {
 
-// Where the columns run out, a step this much longer than needed puts the proven end next to the true one.
+// Where the columns run out, the variable meets a wall. A slope this much steeper than the gap needs stands in for
+// it, and puts the proven end next to the true one.
 constexpr double overshoot = 64;
 // A side that keeps more of its length than this is not worth a proof.
 constexpr double mostKept = 0.75;
@@ -15,44 +16,45 @@ constexpr Work rayOverhead = 2000;
 // Keeps one call short on a large program.
 constexpr Work mostProofWork = 1 << 26;
 
-// One side of 0, for a neuron of the last layer. Distances are measured outwards, from 0 to `end`.
+// One side of 0, for a neuron of the last layer. Distances are measured outwards, from 0 to the range's end.
 struct Side {
+  // The least rise of the objective on this side.
   double gain;
   // The objective is above the cutoff from here outwards; `step` proves it.
   double edge;
   double step;
 };
 
-// With the variable held at distance w, the relaxed objective is a convex function of w whose slopes are the ray's
-// steps. On this side, the cost itself is above its chord by fall * (end - w).
-Side walkSide(const Simplex& simplex, const Split& split, bool active) {
+// Moves a variable that is in a row outwards, from where it is, and follows the rise of the true objective. That has
+// two parts. The relaxed objective rises convexly, and the ray's steps are its slopes. The neuron's own cost is above
+// its chord by `fall` times the distance left to the end. So once a slope is past `fall`, the sum only grows.
+Side rowSide(const Simplex& simplex, const Split& split, bool active) {
   const Range range = simplex.rangeOf(split.variable);
   const double outwards = active ? 1 : -1;
   const double end = active ? range.upper : -range.lower;
   const double fall = split.weight * (range.upper - range.lower - end) / (range.upper - range.lower);
   const double gap = simplex.cutoff - simplex.objective();
+  // The walk is at `at`, which is negative until it enters this side. The relaxed objective has risen by `relaxed`.
   double at = outwards * simplex.valueOf(split.variable);
-  double rise = 0;
-  double least = INFINITY;
-  double step = 0;
+  double relaxed = 0;
+  double slope = 0;
+  double gain = INFINITY;
+  const auto riseAt = [&](double distance) { return relaxed + slope * (distance - at) + fall * (end - distance); };
   for (Ray ray(simplex, split.variable, -outwards);;) {
     const Ray::Breakpoint point = ray.next();
-    const bool last = point.step >= endlessStep;
-    step = last ? step + fall + overshoot * gap / (at < 0 ? -at : end - at) : point.step;
-    const double next = last ? end : std::min(at + point.move, end);
-    if (next > 0) {
-      const double start = std::max(at, 0.0);
-      const double atStart = rise + step * (start - at) + fall * (end - start);
-      const double atNext = rise + step * (next - at) + fall * (end - next);
-      least = std::min({least, atStart, atNext});
-      if (step >= fall && atNext > gap) {
-        if (least > gap) return {least, 0, start > 0 ? fall : step};
-        return {least, start + (gap - atStart) / (step - fall), step};
-      }
-    }
-    if (!(next < end)) return {least, least > gap ? 0 : end, step};
-    rise += step * (next - at);
-    at = next;
+    const bool isWall = point.step >= endlessStep;
+    slope = isWall ? slope + fall + overshoot * gap / (at < 0 ? -at : end - at) : point.step;
+    // The part of this straight stretch that is on this side.
+    const double from = std::max(at, 0.0);
+    const double to = isWall ? end : std::min(at + point.move, end);
+    if (to > 0) gain = std::min({gain, riseAt(from), riseAt(to)});
+    const bool isPastCutoffForGood = to > 0 && slope >= fall && riseAt(to) > gap;
+    // If the whole side is past it, the proof takes the slope at the lowest point.
+    if (isPastCutoffForGood && gain > gap) return {gain, 0, from > 0 ? fall : slope};
+    if (isPastCutoffForGood) return {gain, from + (gap - riseAt(from)) / (slope - fall), slope};
+    if (!(to < end)) return {gain, gain > gap ? 0 : end, slope};
+    relaxed += slope * (to - at);
+    at = to;
   }
 }
 
@@ -100,7 +102,7 @@ void probeSplits(const Simplex& simplex, const std::vector<Split>& splits, Probe
         if (probe.violation > 0) probe.gains[active] = gainAtZero(simplex, active ? split.excess : split.variable);
         continue;
       }
-      const Side side = (simplex.inRow(split.variable) ? walkSide : columnSide)(simplex, split, active);
+      const Side side = (simplex.inRow(split.variable) ? rowSide : columnSide)(simplex, split, active);
       probe.gains[active] = side.gain;
       if (side.edge > mostKept * (active ? range.upper : -range.lower) || work > limit) continue;
       work += simplex.cells();

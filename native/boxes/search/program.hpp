@@ -11,6 +11,8 @@ struct Range {
 };
 
 struct Variable {
+  double costAt(double value) const { return value * (value < 0 ? slopeBelow : slopeAbove); }
+
   double lower = 0;
   double upper = 0;
   // The cost is 0 at 0, with these slopes on either side.

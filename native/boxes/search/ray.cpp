@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 
 namespace textcert::boxes {
 namespace {
@@ -11,20 +10,6 @@ double* workingSpace(size_t size) {
   thread_local Row space;
   if (space.size() < size) space.resize(size);
   return space.data();
-}
-
-double withColumn(double step, int column) {
-  uint64_t bits;
-  std::memcpy(&bits, &step, sizeof bits);
-  bits = bits >> columnBits << columnBits | column;
-  std::memcpy(&step, &bits, sizeof bits);
-  return step;
-}
-
-int columnOf(double step) {
-  uint64_t bits;
-  std::memcpy(&bits, &step, sizeof bits);
-  return bits & ((1 << columnBits) - 1);
 }
 
 }  // namespace
@@ -53,7 +38,7 @@ Ray::Breakpoint Ray::next() {
     const double jump = simplex.field(Simplex::slopeAbove)[column] - simplex.field(Simplex::slopeBelow)[column];
     following = std::min(endlessStep, step + jump / std::fabs(rate));
   }
-  steps[column] = withColumn(following, column);
+  steps[column] = taggedStep(following, column);
   positions[column] = stopsAtKink ? 0 : end;
   return {step, column, from, positions[column], std::fabs(rate * (positions[column] - from))};
 }

@@ -26,6 +26,7 @@ class Ray {
   const Simplex& simplex;
   const double* row;
   double direction;
+  // For each column: its next breakpoint, as a tagged step, and the corner that it has reached.
   double* steps;
   double* positions;
 };

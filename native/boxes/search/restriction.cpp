@@ -19,63 +19,32 @@ Restriction::Restriction(const Problem& problem, std::shared_ptr<const LocalNetw
   local->box = box;
   local->rounding = problem.rounding;
   local->precise = options.precise;
-  local->columns = firstOutput = firstInputColumn + local->inputs();
+  local->columns = firstInputColumn + local->inputs();
   local->magnitudes.push_back(1);
   for (int input = 0; input < local->inputs(); ++input) {
     // The floor lets relative errors cover an end that is the double nearest to a tiny decimal.
     local->magnitudes.push_back(std::max({-box.lower[input], box.upper[input], 1 / largestMagnitude}));
   }
-  if (!parent) outputMagnitudes.assign(local->magnitudes.begin() + firstInputColumn, local->magnitudes.end());
+  outputMagnitudes.assign(local->magnitudes.begin() + firstInputColumn, local->magnitudes.end());
   sources.resize(local->columns);
   std::iota(sources.begin(), sources.end(), 0);
   beginLayer();
 }
 
-// The margins come last. In the whole network, the layer before them has no ReLU.
-int Restriction::sourceLayers() const {
-  return (parent ? parent->layers.size() : problem.network->layers.size()) + 1;
-}
-
-int Restriction::sourceRows() const {
-  if (layerIndex + 1 == sourceLayers()) return problem.marginCount();
-  return parent ? parent->layers[layerIndex].rows.count() : problem.network->layers[layerIndex].outputs;
-}
-
-Restriction::SourceRow Restriction::sourceRow() const {
-  const bool isMargin = layerIndex + 1 == sourceLayers();
-  if (parent) {
-    const LocalLayer& from = isMargin ? parent->margins : parent->layers[layerIndex];
-    return {from.rows[rowIndex], 0, firstOutput, 0, from.forms[rowIndex]};
-  }
-  Form form{firstOutput + rowIndex, 0, 0, -INFINITY, INFINITY, {}};
-  if (isMargin) {
-    const int first = firstOutput - problem.network->outputs();
-    return {problem.marginWeights(rowIndex), first, firstOutput, problem.offsets[rowIndex], form};
-  }
-  const Layer& from = problem.network->layers[layerIndex];
-  form.error = errors[rowIndex];
-  const double* weights = &from.weights[static_cast<size_t>(rowIndex) * from.inputs];
-  return {weights, firstOutput - from.inputs, firstOutput, from.bias[rowIndex], form};
-}
-
 void Restriction::beginLayer() {
+  source = parent ? layerOfLocal(*parent, layerIndex) : layerOfWhole(problem, layerIndex, outputMagnitudes);
+  outputMagnitudes.clear();
+  std::erase_if(substitutes, [&](const Substitute& entry) { return entry.source < source.firstRead; });
   layer = {local->columns, Rows(local->columns), {}, {}};
   local->magnitudes.resize(layer.rows.width());
-  if (parent) {
-    layer.rows.reserve(sourceRows());
-    layer.forms.reserve(sourceRows());
-    if (spreads) layer.spreads.reserve(sourceRows() * local->inputs());
-  } else if (layerIndex + 1 < sourceLayers()) {
-    const Layer& from = problem.network->layers[layerIndex];
-    errors = from.errorWithin(outputMagnitudes);
-    outputMagnitudes.clear();
-    // The whole network reads only the layer before.
-    std::erase_if(substitutes, [&](const Substitute& entry) { return entry.source < firstOutput - from.inputs; });
-  }
+  // Most of a parent's rows stay. Of the whole network's, too many might not fit.
+  if (!parent) return;
+  layer.rows.reserve(source.count());
+  layer.forms.reserve(source.count());
+  if (spreads) layer.spreads.reserve(source.count() * local->inputs());
 }
 
 void Restriction::endLayer() {
-  firstOutput += sourceRows();
   local->magnitudes.resize(local->columns);
   for (const Form& form : layer.forms) local->magnitudes.push_back(form.upper);
   local->columns += layer.rows.count();
@@ -85,20 +54,20 @@ void Restriction::endLayer() {
   beginLayer();
 }
 
-// Rewrites a source row over our columns. Dead neurons are in neither list, and so drop out.
-Form Restriction::substitute(const SourceRow& source, double* row, Work& work) const {
+// Rewrites the source's next row over our columns. Dead neurons are in neither list, and so drop out.
+Form Restriction::substitute(double* row, Work& work) const {
   const int width = layer.rows.width();
-  row[0] = source.bias;
-  int column = source.first == 0 ? 0 : std::lower_bound(sources.begin(), sources.end(), source.first) - sources.begin();
-  for (; column < layer.firstColumn; ++column) row[column] = source.weights[sources[column] - source.first];
-  Form form = source.form;
+  const double* weights = source.weightsOf(rowIndex);
+  int column = std::lower_bound(sources.begin(), sources.end(), source.firstRead) - sources.begin();
+  for (; column < layer.firstColumn; ++column) row[column] = weights[sources[column] - source.firstRead];
+  row[0] += source.biases[rowIndex];
+  Form form = source.forms[rowIndex];
   form.magnitude = kernels.magnitude(row, local->magnitudes.data(), width);
   double error = form.error + problem.rounding * form.magnitude;
   bool changed = false;
   for (const Substitute& entry : substitutes) {
-    if (entry.source >= source.end) break;
-    if (entry.source < source.first) continue;
-    const double weight = source.weights[entry.source - source.first];
+    if (entry.source >= source.firstOutput) break;
+    const double weight = weights[entry.source - source.firstRead];
     kernels.addScaled(row, entry.row.data(), weight, entry.row.size());
     error += std::fabs(weight) * entry.error;
     work += entry.row.size();
@@ -123,45 +92,57 @@ void Restriction::boundNeuron(Work& work) {
   form.lower = std::max({form.lower, below.least, -form.magnitude - form.error});
 }
 
-// Keeps the newest row as a column, as a substitute, or not at all.
+// An unstable neuron needs a column. An active one is linear in the columns before it, and a dead one is 0.
 void Restriction::placeNeuron() {
+  const Form& form = layer.forms.back();
+  outputMagnitudes.push_back(std::max(form.upper, 0.0));
+  if (form.upper <= 0) return dropRow();
+  form.lower >= 0 && !local->precise ? keepAsSubstitute() : keepAsColumn();
+}
+
+void Restriction::keepAsColumn() {
   Form& form = layer.forms.back();
-  const bool isOutput = !parent && layerIndex + 2 == sourceLayers();
-  if (!parent) outputMagnitudes.push_back(std::max(form.upper, 0.0));
-  if (isOutput || (form.upper > 0 && form.lower >= 0 && !local->precise)) {
-    const double* row = layer.rows[layer.rows.count() - 1];
-    substitutes.push_back({firstOutput + rowIndex, form.error, Row(row, row + layer.rows.width())});
-  } else if (form.upper > 0) {
-    form.relaxation = relax(form.lower, form.upper);
-    local->unstable += form.lower < 0;
-    sources.push_back(firstOutput + rowIndex);
-    cells += layer.rows.width();
-    for (int input = 0; spreads && input < local->inputs(); ++input) {
-      const int column = firstInputColumn + input;
-      const double slope = std::fabs(below.coefficients[column]) + std::fabs(above.coefficients[column]);
-      layer.spreads.push_back(slope * (local->box.upper[input] - local->box.lower[input]));
-    }
-    return;
+  form.relaxation = relax(form.lower, form.upper);
+  local->unstable += form.lower < 0;
+  sources.push_back(source.firstOutput + rowIndex);
+  cells += layer.rows.width();
+  for (int input = 0; spreads && input < local->inputs(); ++input) {
+    const int column = firstInputColumn + input;
+    const double slope = std::fabs(below.coefficients[column]) + std::fabs(above.coefficients[column]);
+    layer.spreads.push_back(slope * (local->box.upper[input] - local->box.lower[input]));
   }
+}
+
+void Restriction::keepAsSubstitute() {
+  const double* row = layer.rows[layer.rows.count() - 1];
+  substitutes.push_back({source.firstOutput + rowIndex, layer.forms.back().error, Row(row, row + layer.rows.width())});
+  dropRow();
+}
+
+void Restriction::dropRow() {
   layer.rows.removeLast();
   layer.forms.pop_back();
 }
 
 Restriction::Status Restriction::advance(Work& work, Work limit) {
   for (; work < limit; ++rowIndex) {
-    if (rowIndex == sourceRows() && layerIndex + 1 == sourceLayers()) {
+    if (rowIndex == source.count() && source.kind == SourceLayer::Kind::margins) {
       local->margins = std::move(layer);
       return Status::done;
     }
-    if (rowIndex == sourceRows()) endLayer();
-    layer.forms.push_back(substitute(sourceRow(), layer.rows.append(), work));
+    if (rowIndex == source.count()) endLayer();
+    layer.forms.push_back(substitute(layer.rows.append(), work));
     work += neuronOverhead;
     const Form& form = layer.forms.back();
     if (!(form.magnitude + form.error < largestMagnitude)) return Status::overflow;
     if (cells + (substitutes.size() + rowIndex) * layer.rows.width() > 2 * mostCells) return Status::tooLarge;
-    if (layerIndex + 1 == sourceLayers()) continue;
-    boundNeuron(work);
-    placeNeuron();
+    if (source.kind == SourceLayer::Kind::neurons) {
+      boundNeuron(work);
+      placeNeuron();
+    } else if (source.kind == SourceLayer::Kind::outputs) {
+      outputMagnitudes.push_back(form.magnitude + form.error);
+      keepAsSubstitute();
+    }
     if (cells > mostCells) return Status::tooLarge;
   }
   return Status::paused;

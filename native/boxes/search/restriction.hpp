@@ -1,7 +1,7 @@
 // Builds the local network of a box, a neuron at a time: from that of a larger box, or from the whole network.
 #pragma once
 
-#include "boxes/search/local_network.hpp"
+#include "boxes/search/source_layer.hpp"
 
 namespace textcert::boxes {
 
@@ -29,23 +29,14 @@ class Restriction {
     Row row;
   };
 
-  // One of the source's rows, over the source columns from `first` to before `end`.
-  struct SourceRow {
-    const double* weights;
-    int first;
-    int end;
-    double bias;
-    Form form;
-  };
-
-  int sourceLayers() const;
-  int sourceRows() const;
-  SourceRow sourceRow() const;
   void beginLayer();
   void endLayer();
-  Form substitute(const SourceRow& source, double* row, Work& work) const;
+  Form substitute(double* row, Work& work) const;
   void boundNeuron(Work& work);
   void placeNeuron();
+  void keepAsColumn();
+  void keepAsSubstitute();
+  void dropRow();
 
   const Problem& problem;
   const RowKernels& kernels = rowKernels();
@@ -55,13 +46,11 @@ class Restriction {
   // The source column of each of ours. Both lists ascend.
   std::vector<int> sources;
   std::vector<Substitute> substitutes;
+  // The layer in hand: what it is made from, what is made of it, and the magnitudes of the source's outputs so far.
   int layerIndex = 0;
   int rowIndex = 0;
-  // The source column of the layer's first output.
-  int firstOutput;
+  SourceLayer source;
   LocalLayer layer;
-  // From the whole network only: the errors of this layer, and the magnitudes of its outputs so far.
-  std::vector<double> errors;
   std::vector<double> outputMagnitudes;
   LinearBound below;
   LinearBound above;

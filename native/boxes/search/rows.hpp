@@ -1,6 +1,9 @@
 // Rows of doubles, padded with zeros to whole vectors, and the vector kernels that branch and bound runs on them.
 #pragma once
 
+#include <cstdint>
+#include <cstring>
+
 #include "kernels/instruction_set.hpp"
 
 namespace textcert::boxes {
@@ -56,7 +59,7 @@ struct MultipliersView {
 };
 
 // Adds row[column] * change to a row. That must cancel row[column], which becomes `scale` times what it was.
-struct Substitution {
+struct Elimination {
   int column;
   const double* change;
   double scale;
@@ -64,8 +67,24 @@ struct Substitution {
 
 // A step at or past this is no breakpoint.
 constexpr double endlessStep = 0x1p1000;
-// A breakpoint carries its column in these low bits, so that the least one says where it is.
-constexpr int columnBits = 17;
+
+// A tagged step is a positive double whose lowest bits are replaced by its column. One vector minimum then finds both
+// the next step and where it is. The step keeps 35 bits, which is plenty: it steers the search, and proves nothing.
+constexpr int64_t columnMask = (1 << 17) - 1;
+
+inline double taggedStep(double step, int column) {
+  int64_t bits;
+  std::memcpy(&bits, &step, sizeof bits);
+  bits = (bits & ~columnMask) | column;
+  std::memcpy(&step, &bits, sizeof bits);
+  return step;
+}
+
+inline int columnOf(double tagged) {
+  int64_t bits;
+  std::memcpy(&bits, &tagged, sizeof bits);
+  return bits & columnMask;
+}
 
 // Every width is a padded one.
 struct RowKernels {
@@ -77,13 +96,13 @@ struct RowKernels {
   double (*magnitude)(const double* row, const double* magnitudes, int width);
   // products[i] = rows[i] . point
   void (*multiply)(const Rows& rows, const double* point, double* products);
-  // Applies the substitution to every row, then as `multiply`.
-  void (*pivot)(Rows& rows, const Substitution& substitution, const double* point, double* products);
+  // Applies the elimination to every row, then as `multiply`.
+  void (*pivot)(Rows& rows, const Elimination& elimination, const double* point, double* products);
   // The sum of (row[i] * scales[i])^2
   double (*squaredLength)(const double* row, const double* scales, int width);
   // The sum over i of the least of cost[i](v) - multipliers[i] * v in its range.
   double (*leastCosts)(const CostsView& costs, const double* multipliers, int width);
-  // The least step at which each multiplier, moving by -step * direction * row, leaves its interval.
+  // The least step at which each multiplier, moving by -step * direction * row, leaves its interval; tagged.
   void (*breakpoints)(const double* row, double direction, const MultipliersView& columns, double* steps, int width);
   double (*least)(const double* values, int width);
 };

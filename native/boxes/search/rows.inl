@@ -45,10 +45,10 @@ double magnitude(const double* row, const double* magnitudes, int width) {
 
 // A width that is known at compile time unrolls the inner loop.
 template <bool pivoting, int fixedWidth>
-void sweepRows(Rows& rows, const boxes::Substitution& substitution, const double* __restrict point,
+void sweepRows(Rows& rows, const boxes::Elimination& elimination, const double* __restrict point,
                double* __restrict products) {
   const int width = fixedWidth > 0 ? fixedWidth : rows.width();
-  const auto [column, change, scale] = substitution;
+  const auto [column, change, scale] = elimination;
   double* __restrict row = rows[0];
   for (int index = 0, count = rows.count(); index < count; ++index, row += width) {
     const double factor = row[column];
@@ -68,14 +68,14 @@ void sweepRows(Rows& rows, const boxes::Substitution& substitution, const double
 }
 
 template <bool pivoting>
-void sweep(Rows& rows, const boxes::Substitution& substitution, const double* point, double* products) {
+void sweep(Rows& rows, const boxes::Elimination& elimination, const double* point, double* products) {
   constexpr int unit = boxes::paddedWidth(1);
   const auto run = rows.width() == unit       ? sweepRows<pivoting, unit>
                    : rows.width() == 2 * unit ? sweepRows<pivoting, 2 * unit>
                    : rows.width() == 3 * unit ? sweepRows<pivoting, 3 * unit>
                    : rows.width() == 4 * unit ? sweepRows<pivoting, 4 * unit>
                                               : sweepRows<pivoting, 0>;
-  run(rows, substitution, point, products);
+  run(rows, elimination, point, products);
 }
 
 void multiply(const Rows& rows, const double* point, double* products) {
@@ -117,7 +117,8 @@ void breakpoints(const double* row, double direction, const boxes::MultipliersVi
     const Doubles quotient = minimum(broadcast(boxes::endlessStep), room / absolute(rate));
     const Doubles step =
         rate != 0.0 ? maximum(quotient, broadcast(1 / boxes::endlessStep)) : broadcast(boxes::endlessStep);
-    store(steps + index, (loadAs<Longs>(&step) & -(int64_t{1} << boxes::columnBits)) | indices);
+    // `taggedStep`, for each lane.
+    store(steps + index, (loadAs<Longs>(&step) & ~boxes::columnMask) | indices);
   }
 }
 

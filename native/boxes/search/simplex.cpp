@@ -24,11 +24,24 @@ double* scratch(Scratch which, size_t size) {
   return rows[which].data();
 }
 
-// The least v in [from, to] with cost(v) <= room, for a cost with these slopes; infinite if there is none.
-double leastWithin(double from, double to, double slopeBelow, double slopeAbove, double room) {
-  if (from * (from < 0 ? slopeBelow : slopeAbove) <= room) return from;
-  const double slope = from < 0 && room >= 0 ? slopeBelow : to <= 0 ? slopeBelow : slopeAbove;
-  return slope < 0 ? std::max(from, room / slope) : INFINITY;
+// The cost is linear on each side of 0, so it is least at an end or at 0.
+double leastCost(const Variable& variable) {
+  const double atEnds = std::min(variable.costAt(variable.lower), variable.costAt(variable.upper));
+  return variable.lower < 0 && variable.upper > 0 ? std::min(atEnds, 0.0) : atEnds;
+}
+
+// The least value whose cost is at most `room`. It is past the upper end if there is none.
+double leastAffordable(const Variable& variable, double room) {
+  if (variable.costAt(variable.lower) <= room) return variable.lower;
+  // The cost starts above `room` and has to fall to it. It is 0 at 0, so a room of 0 or more is reached by then.
+  const bool reachedBelowZero = variable.upper <= 0 || (variable.lower < 0 && room >= 0);
+  const double slope = reachedBelowZero ? variable.slopeBelow : variable.slopeAbove;
+  return slope < 0 ? std::max(variable.lower, room / slope) : INFINITY;
+}
+
+double mostAffordable(const Variable& variable, double room) {
+  const Variable mirrored{-variable.upper, -variable.lower, -variable.slopeAbove, -variable.slopeBelow};
+  return -leastAffordable(mirrored, room);
 }
 
 }  // namespace
@@ -217,16 +230,14 @@ Range Simplex::provenRange(int variable, double step) const {
     trial[slot] += step;
     kernels->addScaled(trial, tableau[slot - width()], -step, width());
   }
-  const double from = field(lower)[slot];
-  const double to = field(upper)[slot];
-  const double left = field(slopeBelow)[slot] - trial[slot];
-  const double right = field(slopeAbove)[slot] - trial[slot];
-  const double atEnds = std::min(from * (from < 0 ? left : right), to * (to < 0 ? left : right));
-  const double least = from < 0 && to > 0 ? std::min(atEnds, 0.0) : atEnds;
-  // objective >= bound - least + own term, so the own term must fit in `room`. The bound's allowance covers this.
-  const double room = cutoff - (provenBound(trial) - least);
-  if (!std::isfinite(room)) return {from, to};
-  return {leastWithin(from, to, left, right, room), -leastWithin(-to, -from, -right, -left, room)};
+  // The variable's own term of the dual objective: its cost, less its multiplier times its value.
+  const Variable term{field(lower)[slot], field(upper)[slot], field(slopeBelow)[slot] - trial[slot],
+                      field(slopeAbove)[slot] - trial[slot]};
+  // objective >= bound - the term's least + the term, so the term must fit in `room`. The bound's allowance covers
+  // this.
+  const double room = cutoff - (provenBound(trial) - leastCost(term));
+  if (!std::isfinite(room)) return {term.lower, term.upper};
+  return {leastAffordable(term, room), mostAffordable(term, room)};
 }
 
 Simplex::Status Simplex::solve(Work& work, Work limit) {
