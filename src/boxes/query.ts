@@ -26,7 +26,7 @@ export type Arithmetic = "real" | "float32";
 
 /**
  * Asks whether any case has a point. As in VNN-LIB, the cases describe what must not happen.
- * Each number may be the double nearest to a decimal, and a box's end the next one inward: a proof allows for that.
+ * A bound may be the double nearest to a decimal, and any other number either one beside it: a proof allows for that.
  */
 export interface Query {
   readonly cases: readonly QueryCase[];

@@ -5,6 +5,8 @@ import type { Inequality, InputBound, OutputInequality } from "./formula.js";
 import {
   compare,
   decimalOf,
+  doubleAbove,
+  doubleBelow,
   fromDecimal,
   fromDouble,
   nearestDouble,
@@ -66,9 +68,17 @@ export function exactCase(
   return found;
 }
 
+/** Opposite coefficients compare two outputs, which a softmax keeps exactly. Rounding must not make others look so. */
+function coefficientsAsDoubles(exact: readonly Rational[]): number[] {
+  const nearest = exact.map(nearestDouble);
+  const excess = exact.length === 2 && nearest[0] === -nearest[1] ? signOf(plus(exact[0], exact[1])) : 0;
+  return excess === 0 ? nearest : exact.map((value) => (excess > 0 ? doubleAbove : doubleBelow)(value, false));
+}
+
 export function outputConstraint({ terms, bound, strict }: OutputInequality, outputs: number): OutputConstraint {
   const coefficients = new Float64Array(outputs);
-  for (const { output, coefficient } of terms) coefficients[output] = nearestDouble(coefficient);
+  const doubles = coefficientsAsDoubles(terms.map(({ coefficient }) => coefficient));
+  for (const [index, { output }] of terms.entries()) coefficients[output] = doubles[index];
   // A tiny bound must not become 0: no probability is at most 0, but some are at most 1e-400.
   return { coefficients, bound: nearestDouble(bound) || signOf(bound) * Number.MIN_VALUE, strict };
 }

@@ -66,6 +66,14 @@ describe("numbers", () => {
     expect(["1e-400", "0.0", "-1e-400"].map(boundOf)).toEqual([Number.MIN_VALUE, 0, -Number.MIN_VALUE]);
   });
 
+  test("are opposite as doubles only if they are opposite as written", () => {
+    const sumWith = (factor) => {
+      const [first, second] = casesOf(`${boxed}(assert (<= Y_0 (* ${factor} Y_1)))`)[0].constraints[0].coefficients;
+      return Math.sign(first + second);
+    };
+    expect(["0.99999999999999999", "1.0", "1.00000000000000001"].map(sumWith)).toEqual([1, 0, -1]);
+  });
+
   test("are exact when a witness is checked", () => {
     const { isSatisfiedBy } = parseVnnlib(`${boxed}(assert (<= Y_0 0.49999999999999999999))`);
     expect([isSatisfiedBy([1], [0.5, 0]), isSatisfiedBy([1], [0.25, 0])]).toEqual([false, true]);
