@@ -26,6 +26,80 @@ std::vector<FloatLayer> floatLayers(const Network& network, const Layer& last, c
   return layers;
 }
 
+// Bounds boxes a batch at a time, in steps. What it is given must outlive it.
+class Bounding {
+ public:
+  Bounding(const RowBounds& rows, std::span<const float> lower, std::span<const float> upper, Effort effort)
+      : lower(lower),
+        upper(upper),
+        width(rows.inputs()),
+        batch(largestBatch(rows, effort, lower.size() / width)),
+        propagation(cuda::shrinkToFit(
+            batch, [&](size_t boxes) { return Propagation({rows.device}, rows.layers, effort, boxes); })) {}
+
+  // Returns false once `bounds` is complete.
+  bool advance() {
+    if (isRunning) {
+      isRunning = propagation.advance();
+      if (isRunning) return true;
+      const std::vector<float> part = propagation.lowerBounds();
+      bounds.insert(bounds.end(), part.begin(), part.end());
+    }
+    if (lower.empty()) return false;
+    const size_t count = std::min(batch * width, lower.size());
+    propagation.start(lower.first(count), upper.first(count));
+    lower = lower.subspan(count);
+    upper = upper.subspan(count);
+    isRunning = true;
+    return true;
+  }
+
+  std::vector<float> bounds;
+
+ private:
+  static size_t largestBatch(const RowBounds& rows, Effort effort, size_t boxes) {
+    const BatchLimits limits = rows.device ? deviceBatch : cpuBatch;
+    const size_t fitting = limits.bytes / Propagation::bytesPerBox(rows.layers, effort);
+    return std::max<size_t>(1, std::min({boxes, limits.boxes, fitting}));
+  }
+
+  // The boxes that have not started.
+  std::span<const float> lower;
+  std::span<const float> upper;
+  size_t width;
+  size_t batch;
+  Propagation propagation;
+  bool isRunning = false;
+};
+
+struct Request {
+  Request(const Core& core, const Record& arguments)
+      : rows(core.find<RowBounds>(arguments, "handle")),
+        lower(arguments.array<float>("lower")),
+        upper(arguments.array<float>("upper", lower.size())),
+        effort{arguments.flag("linear") ? Method::linear : Method::intervals,
+               arguments.integer("iterations", 0, mostIterations)} {
+    require(lower.size() % rows->inputs() == 0, "each box must have a side for each input");
+  }
+
+  std::shared_ptr<const RowBounds> rows;
+  const std::vector<float>& lower;
+  const std::vector<float>& upper;
+  Effort effort;
+};
+
+// A bounding that lives between calls, so that the host can watch a deadline.
+struct KeptBounding : Resource {
+  explicit KeptBounding(const Request& request)
+      : rows(request.rows), lower(request.lower), upper(request.upper), bounding(*rows, lower, upper, request.effort) {}
+
+  std::shared_ptr<const RowBounds> rows;
+  std::vector<float> lower;
+  std::vector<float> upper;
+  Bounding bounding;
+};
+
+// {network, rows, device} -> {handle}
 const Operation rowBounds("rowBounds", [](Core& core, const Record& arguments) {
   const auto network = core.find<Network>(arguments, "network");
   const auto& rows = arguments.array<double>("rows");
@@ -35,14 +109,21 @@ const Operation rowBounds("rowBounds", [](Core& core, const Record& arguments) {
   return core.keep(std::make_shared<RowBounds>(*network, rows, cuda::deviceFrom(arguments)));
 });
 
+// {handle, lower, upper, linear, iterations} -> {bounds}
 const Operation over("rowBounds.over", [](Core& core, const Record& arguments) {
-  const auto bounds = core.find<RowBounds>(arguments, "handle");
-  const auto& lower = arguments.array<float>("lower");
-  const auto& upper = arguments.array<float>("upper", lower.size());
-  require(lower.size() % bounds->inputs() == 0, "each box must have a side for each input");
-  const Effort effort{arguments.flag("linear") ? Method::linear : Method::intervals,
-                      arguments.integer("iterations", 0, mostIterations)};
-  return Record().set("bounds", bounds->over(lower, upper, effort));
+  const Request request(core, arguments);
+  return Record().set("bounds", request.rows->over(request.lower, request.upper, request.effort));
+});
+
+// The same arguments -> {handle}
+const Operation start("rowBounds.start", [](Core& core, const Record& arguments) {
+  return core.keep(std::make_shared<KeptBounding>(Request(core, arguments)));
+});
+
+// {handle} -> {bounds}, or nothing while there is more to do
+const Operation step("rowBounds.step", [](Core& core, const Record& arguments) {
+  Bounding& bounding = core.find<KeptBounding>(arguments, "handle")->bounding;
+  return bounding.advance() ? Record() : Record().set("bounds", bounding.bounds);
 });
 
 }  // namespace
@@ -51,38 +132,9 @@ RowBounds::RowBounds(const Network& network, const std::vector<double>& rows, cu
     : device(device), layers(floatLayers(network, combined(network.layers.back(), rows), {device})) {}
 
 std::vector<float> RowBounds::over(std::span<const float> lower, std::span<const float> upper, Effort effort) const {
-  const size_t width = inputs();
-  const BatchLimits limits = device ? deviceBatch : cpuBatch;
-  const size_t fitting = limits.bytes / Propagation::bytesPerBox(layers, effort);
-  size_t batch = std::max<size_t>(1, std::min({lower.size() / width, limits.boxes, fitting}));
-  Propagation propagation =
-      cuda::shrinkToFit(batch, [&](size_t boxes) { return Propagation({device}, layers, effort, boxes); });
-  std::vector<float> bounds;
-  for (size_t start = 0; start < lower.size(); start += batch * width) {
-    const size_t count = std::min(batch * width, lower.size() - start);
-    propagation.run(lower.subspan(start, count), upper.subspan(start, count));
-    const std::vector<float> part = propagation.lowerBounds(layers.size() - 1);
-    bounds.insert(bounds.end(), part.begin(), part.end());
-  }
-  return bounds;
-}
-
-std::vector<Ranges> neuronRanges(const Network& network, const double* lower, const double* upper, Method method,
-                                 int iterations) {
-  const Executor cpu{nullptr};
-  // The outputs are not asked for, so a single row of zeros stands in for them.
-  const auto layers =
-      floatLayers(network, combined(network.layers.back(), std::vector<double>(network.outputs())), cpu);
-  Propagation propagation(cpu, layers, {method, iterations}, 1);
-  const int inputs = network.inputs();
-  propagation.run(std::vector<float>(lower, lower + inputs), std::vector<float>(upper, upper + inputs));
-  std::vector<Ranges> ranges;
-  for (size_t layer = 0; layer + 1 < layers.size(); ++layer) {
-    const std::vector<float> least = propagation.lowerBounds(layer);
-    const std::vector<float> most = propagation.upperBounds(layer);
-    ranges.push_back({{least.begin(), least.end()}, {most.begin(), most.end()}});
-  }
-  return ranges;
+  Bounding bounding(*this, lower, upper, effort);
+  while (bounding.advance()) continue;
+  return std::move(bounding.bounds);
 }
 
 }  // namespace textcert::boxes

@@ -28,18 +28,8 @@ class RowBounds : public Resource {
   // From [boxes][inputs] to [boxes][count]. Minus infinity where nothing is proven, as for an empty box.
   std::vector<float> over(std::span<const float> lower, std::span<const float> upper, Effort effort) const;
 
- private:
-  cuda::Device* device;
-  std::vector<FloatLayer> layers;
+  cuda::Device* const device;
+  const std::vector<FloatLayer> layers;
 };
-
-struct Ranges {
-  std::vector<double> lower;
-  std::vector<double> upper;
-};
-
-// The inputs of each hidden layer's ReLUs, over one box. Only intervals bound the far end of a stable neuron.
-std::vector<Ranges> neuronRanges(const Network& network, const double* lower, const double* upper, Method method,
-                                 int iterations = 0);
 
 }  // namespace textcert::boxes

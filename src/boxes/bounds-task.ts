@@ -5,7 +5,7 @@ import type { Task } from "../engine/task.js";
 import type { DenseNetwork } from "../models/networks.js";
 import { loadNetwork } from "./network.js";
 import type { Arithmetic } from "./query.js";
-import { RowBounds, type RowRequest } from "./row-bounds.js";
+import { boxesBetween, RowBounds, type RowRequest } from "./row-bounds.js";
 
 export interface BoundsJob extends RowRequest {
   readonly network: DenseNetwork;
@@ -15,7 +15,7 @@ export interface BoundsJob extends RowRequest {
   readonly boxesPerStep: number;
 }
 
-/** Like `boundRows`, but in steps. Boxes that a stop leaves out get -Infinity. */
+/** Lower bounds of the rows, as [boxes][count]. Boxes that a stop leaves out get -Infinity. */
 export const boundBoxes: Task<BoundsJob, Float32Array> = async (job, { stop }) => {
   const loaded = loadNetwork(loadCore(job.backend), job.network, job.arithmetic);
   let rowBounds: RowBounds;
@@ -29,7 +29,10 @@ export const boundBoxes: Task<BoundsJob, Float32Array> = async (job, { stop }) =
     const bounds = new Float32Array(boxes * rowBounds.count).fill(Number.NEGATIVE_INFINITY);
     const step = Math.min(job.boxesPerStep, rowBounds.boxesPerCall);
     for (let first = 0; first < boxes && !isRaised(stop); first += step) {
-      bounds.set(rowBounds.over(job, first, first + step, job), first * rowBounds.count);
+      bounds.set(
+        rowBounds.over(boxesBetween(job, rowBounds.inputs, first, first + step), job),
+        first * rowBounds.count,
+      );
       await setImmediate();
     }
     return bounds;

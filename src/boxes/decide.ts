@@ -39,7 +39,9 @@ export function decideBoxes(
   if (!Array.isArray(boxes)) throw new InputError("The boxes must be a list of {lower, upper}.");
   return withSubject(source, async (subject) => {
     const property = labelProperty(subject.network, label);
-    const sides = boxes.map((box, job) => sidesOf(box, subject.network, boxes.length > 1 ? `box ${job}` : "the box"));
+    const nameOf = (job: number): string => (boxes.length > 1 ? `box ${job}` : "the box");
+    // `map` would skip a hole in the list, which would then pass for an empty box.
+    const sides = Array.from(boxes, (box, job) => sidesOf(box, subject.network, nameOf(job)));
     const results: BoxResult[] = new Array(boxes.length);
     const onResult = (job: number, { result, ...outcome }: QueryResult): void => {
       results[job] = { status: statuses[result], ...outcome };

@@ -5,16 +5,17 @@ import type { Backend, Core } from "../engine/core.js";
 import { deviceFor } from "../engine/gpu.js";
 import { isRaised } from "../engine/stop.js";
 import type { Task } from "../engine/task.js";
-import { clock, type Part } from "./parts.js";
+import { clock, type Part, type Property } from "./parts.js";
 import { effortsFor, Screen } from "./screen.js";
 import { type Ending, Search, type SearchSettings, undecidedBy } from "./search.js";
 import { type Subject, type SubjectData, withSubject } from "./subject.js";
+import { addIdleThread, claimIdleThread, type IdleCount } from "./threads.js";
 
 export interface LaneSettings extends SearchSettings {
   readonly backend: BackendChoice;
   readonly timeout: number;
-  /** Shared by every lane: how many idle threads wait for parts; and flags that cancel the call. */
-  readonly idle: Int32Array;
+  readonly idle: IdleCount;
+  /** Flags that cancel the call. */
   readonly stops: readonly Int32Array[];
   /** 1 for each job that has its witness. */
   readonly falsified: Int32Array;
@@ -57,6 +58,7 @@ class Lane {
   private screen?: Screen;
   /** What the bounds have lately taken for one box. */
   private secondsEach = 0;
+  private yielded = clock();
 
   constructor(
     private readonly subject: Subject,
@@ -70,20 +72,25 @@ class Lane {
 
   async run(): Promise<void> {
     try {
-      for (let yielded = clock(); this.waiting.length + this.live.length > 0; ) {
+      while (this.waiting.length + this.live.length > 0) {
         this.share();
-        if (this.admitsNext()) this.admit();
-        else await this.step();
+        await (this.admitsNext() ? this.admit() : this.step());
         if (this.reports.length > 0) this.send({ reports: this.reports });
         this.reports = [];
-        if (clock() - yielded < secondsBetweenYields) continue;
-        await setImmediate();
-        yielded = clock();
+        await this.yieldIfDue();
       }
     } finally {
       this.screen?.release();
       for (const search of this.live) search.release();
     }
+  }
+
+  /** Returns whether it let the event loop run. */
+  private async yieldIfDue(): Promise<boolean> {
+    if (clock() - this.yielded < secondsBetweenYields) return false;
+    await setImmediate();
+    this.yielded = clock();
+    return true;
   }
 
   private report(part: Part, ending: Ending & Pick<PartReport, "backend">, nodes = 0): void {
@@ -104,41 +111,52 @@ class Lane {
     return this.live.length < mostLiveSearches && this.waiting.at(-1)?.job === this.live[0].part.job;
   }
 
-  private admit(): void {
+  private async admit(): Promise<void> {
     const part = this.waiting.pop() as Part;
     const { methods } = this.settings;
     const interruption = this.interruption(part);
     if (interruption) {
       this.report(part, interruption);
-    } else if (!part.screened) {
-      this.screenFrom(part);
+    } else if (part.screeningSeconds === undefined) {
+      await this.screenFrom(part);
     } else if (methods.includes("attack") || methods.includes("branch-and-bound")) {
-      this.live.push(new Search(this.core, this.subject, { started: clock(), ...part }, this.settings));
+      const started = clock() - part.screeningSeconds;
+      this.live.push(new Search(this.core, this.subject, { started, ...part }, this.settings));
     } else {
       this.report(part, undecidedBy(methods));
     }
   }
 
-  /** Bounds `first` and those after it that share its goals. What stays open waits again. */
-  private screenFrom(first: Part): void {
-    const { goals, cases } = first.property;
+  private screenFor(goals: Property["goals"]): Screen {
     const device = this.screen?.device ?? deviceFor(this.settings.backend, this.secondsEach * this.waiting.length);
     if (this.screen?.goals !== goals || this.screen.device !== device) {
       this.screen?.release();
       const { loaded } = this.subject.inCore(this.core, this.settings.arithmetic);
       this.screen = new Screen(loaded, goals, effortsFor(this.subject.network, this.settings.methods), device);
     }
+    return this.screen;
+  }
+
+  /** Bounds `first` and those after it that share its goals. What stays open waits again. */
+  private async screenFrom(first: Part): Promise<void> {
+    const { goals, cases } = first.property;
+    const screen = this.screenFor(goals);
+    const size =
+      Math.min(mostPerBatch, weightsPerBatch / this.subject.weightCount) * (screen.device ? gpuBatchFactor : 1);
     const batch = [first];
-    const size = Math.min(mostPerBatch, weightsPerBatch / this.subject.weightCount) * (device ? gpuBatchFactor : 1);
     while (batch.length < size && this.waiting.at(-1)?.property.goals === goals) batch.push(this.waiting.pop() as Part);
     const before = clock();
-    const results = this.screen.run(batch);
-    this.secondsEach = (clock() - before) / batch.length;
-    const backend = device && "cuda";
-    const started = clock() - this.secondsEach;
+    // Each box is charged its share of the batch's time.
+    const secondsEach = (): number => (clock() - before) / batch.length;
+    const charged = (part: Part): Part => ({ started: clock() - secondsEach(), ...part });
+    const shouldStop = async (): Promise<boolean> =>
+      (await this.yieldIfDue()) && batch.every((part) => this.interruption(charged(part)));
+    const results = await screen.run(batch, shouldStop);
+    this.secondsEach = secondsEach();
     for (const { part, goals: open, method } of results.toReversed()) {
-      if (open.length > 0) this.waiting.push({ ...part, screened: true, property: { goals: open, cases } });
-      else this.report({ started, ...part }, { result: "unsat", method, backend });
+      const ending = open.length > 0 ? this.interruption(charged(part)) : ({ result: "unsat", method } as const);
+      if (ending) this.report(charged(part), { ...ending, backend: screen.device && "cuda" });
+      else this.waiting.push({ ...part, screeningSeconds: this.secondsEach, property: { goals: open, cases } });
     }
   }
 
@@ -154,16 +172,15 @@ class Lane {
     }
   }
 
-  /** Claims one idle thread, if there is one, and sends it half of the waiting parts or a piece of a search. */
+  /** If a thread is idle, sends it half of the waiting parts, or else a piece of a search. */
   private share(): void {
-    const { idle } = this.settings;
-    const wanted = Atomics.load(idle, 0);
-    if (wanted <= 0 || Atomics.compareExchange(idle, 0, wanted, wanted - 1) !== wanted) return;
-    const spare = Math.min(mostPerGift, Math.floor((this.waiting.length + Math.sign(this.live.length)) / 2));
+    if (!claimIdleThread(this.settings.idle)) return;
+    const inHand = this.live.length > 0 ? 1 : 0;
+    const spare = Math.min(mostPerGift, Math.floor((this.waiting.length + inHand) / 2));
     const piece = spare === 0 ? this.live[0]?.donate() : undefined;
     if (spare > 0) this.send({ gift: this.waiting.splice(0, spare).reverse(), cut: false });
     else if (piece) this.send({ gift: [piece], cut: true });
-    else Atomics.add(idle, 0, 1);
+    else addIdleThread(this.settings.idle);
   }
 }
 

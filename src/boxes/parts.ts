@@ -28,8 +28,8 @@ export interface Part {
   readonly property: Property;
   /** When the job's clock started, if it has: see `clock`. */
   readonly started?: number;
-  /** The bounds have been tried, and `property` has the goals that they left open. */
-  readonly screened?: boolean;
+  /** Set once the bounds have been tried, to what they took. `property` then has the goals that they left open. */
+  readonly screeningSeconds?: number;
   readonly shard?: Shard;
 }
 
@@ -91,6 +91,7 @@ export function queryParts(query: Query, network: DenseNetwork, started: number)
   for (const [index, given] of cases.entries()) {
     const name = cases.length > 1 ? `case ${index} of the property` : "the property";
     const sides = sidesOf(given, network, name);
+    if (!Array.isArray(given.constraints)) throw new InputError(`There is no list of \`constraints\` in ${name}.`);
     const constraints = given.constraints.map((entry) => checkedConstraint(entry, outputCount(network), name));
     if (sides === undefined) continue;
     const { goal, saturations } = onLogits(constraints, network.finalActivation, arithmetic);

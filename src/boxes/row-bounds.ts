@@ -1,4 +1,4 @@
-import { Resource } from "../engine/core.js";
+import { type CoreArguments, Resource } from "../engine/core.js";
 
 export const boundMethods = ["intervals", "linear"] as const;
 export type BoundMethod = (typeof boundMethods)[number];
@@ -29,6 +29,10 @@ const sidesPerCall = { cpu: 2 ** 17, device: 2 ** 21 };
 const asFloats = (sides: Float32Array | Float64Array): Float32Array =>
   sides instanceof Float32Array ? sides : new Float32Array(sides);
 
+function coreRequest({ lower, upper }: FlatBoxes, { method, iterations = 0 }: Effort): CoreArguments {
+  return { lower: asFloats(lower), upper: asFloats(upper), linear: method === "linear", iterations };
+}
+
 /** Proves lower bounds of rows · outputs for a network from `loadNetwork`. The caller releases it. */
 export class RowBounds extends Resource {
   readonly inputs: number;
@@ -43,32 +47,33 @@ export class RowBounds extends Resource {
     this.boxesPerCall = Math.ceil(sidesPerCall[device ? "device" : "cpu"] / Math.max(inputs, this.count));
   }
 
-  /** [boxes][count], for the boxes from `first` up to `end`. -Infinity where nothing is proven. */
-  over({ lower, upper }: FlatBoxes, first: number, end: number, { method, iterations = 0 }: Effort): Float32Array {
-    return this.call<{ bounds: Float32Array }>("rowBounds.over", {
-      lower: asFloats(lower.subarray(first * this.inputs, end * this.inputs)),
-      upper: asFloats(upper.subarray(first * this.inputs, end * this.inputs)),
-      linear: method === "linear",
-      iterations,
-    }).bounds;
+  /**
+   * [boxes][count]; -Infinity where nothing is proven, as for an empty box. Boxes and rows may be the doubles nearest
+   * to the true numbers.
+   */
+  over(boxes: FlatBoxes, effort: Effort): Float32Array {
+    return this.call<{ bounds: Float32Array }>("rowBounds.over", coreRequest(boxes, effort)).bounds;
+  }
+
+  /** Like `over`, but it asks `shouldStop` after every few neurons, and then gives nothing. */
+  async inSteps(
+    boxes: FlatBoxes,
+    effort: Effort,
+    shouldStop: () => Promise<boolean>,
+  ): Promise<Float32Array | undefined> {
+    const bounding = new Resource(this.core, "rowBounds.start", { handle: this.handle, ...coreRequest(boxes, effort) });
+    try {
+      for (;;) {
+        const { bounds } = bounding.call<{ bounds?: Float32Array }>("rowBounds.step");
+        if (bounds || (await shouldStop())) return bounds;
+      }
+    } finally {
+      bounding.release();
+    }
   }
 }
 
-/**
- * Lower bounds of rows · outputs over each box, as [boxes][count]; -Infinity where nothing is proven, as for an empty
- * box. Boxes and rows may be the doubles nearest to the true numbers.
- */
-export function boundRows(loaded: Resource, request: RowRequest): Float64Array {
-  const rowBounds = new RowBounds(loaded, request.rows, request.device);
-  try {
-    const { inputs, count, boxesPerCall } = rowBounds;
-    const boxes = request.lower.length / inputs;
-    const bounds = new Float64Array(boxes * count);
-    for (let first = 0; first < boxes; first += boxesPerCall) {
-      bounds.set(rowBounds.over(request, first, first + boxesPerCall, request), first * count);
-    }
-    return bounds;
-  } finally {
-    rowBounds.release();
-  }
+/** The boxes from `first` up to `end`, without a copy. */
+export function boxesBetween({ lower, upper }: FlatBoxes, inputs: number, first: number, end: number): FlatBoxes {
+  return { lower: lower.subarray(first * inputs, end * inputs), upper: upper.subarray(first * inputs, end * inputs) };
 }

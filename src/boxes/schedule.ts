@@ -4,13 +4,13 @@ import { packageFile } from "../engine/paths.js";
 import type { Pool } from "../engine/pool.js";
 import { raise, type StopFlag, withStopFlag } from "../engine/stop.js";
 import { runHere } from "../engine/task.js";
-import { availableCores, workersThatFit } from "../engine/threads.js";
 import { type LaneMessage, type LaneSettings, type PartReport, runLane } from "./lane.js";
 import type { BoxSettings } from "./options.js";
 import type { Part } from "./parts.js";
 import type { Arithmetic } from "./query.js";
 import { boxMethods, type QueryResult, type Verdict } from "./result.js";
 import type { Subject } from "./subject.js";
+import { addIdleThread, defaultThreads, sharedIntegers } from "./threads.js";
 
 export interface Call {
   readonly subject: Subject;
@@ -24,8 +24,6 @@ export interface Call {
 
 /** About what it takes to start a worker. */
 const millisecondsAlone = 100;
-/** The most that one search holds, with its thread. */
-const bytesPerWorker = 500e6;
 /** A job's verdict is the last of these that one of its parts has. */
 const precedence: readonly Verdict[] = ["unsat", "unknown", "timeout", "sat"];
 
@@ -41,9 +39,6 @@ async function takePool(workers: number): Promise<Pool> {
   const { Pool } = await import("../engine/pool.js");
   return new Pool(packageFile("dist/worker.js"), workers);
 }
-
-const sharedIntegers = (count: number): Int32Array =>
-  new Int32Array(new SharedArrayBuffer(count * Int32Array.BYTES_PER_ELEMENT));
 
 /** The verdict decides. Between equal verdicts, the dearer method does. */
 function outranks(a: PartReport, b: PartReport): boolean {
@@ -91,7 +86,7 @@ class Schedule {
   }
 
   private async recruit(): Promise<void> {
-    const threads = this.call.settings.threads ?? Math.min(availableCores(), workersThatFit(bytesPerWorker));
+    const threads = this.call.settings.threads ?? defaultThreads();
     if (threads === 1) return;
     this.pool = await takePool(threads - 1);
     await Promise.all(Array.from({ length: threads - 1 }, () => this.guarded(this.lane([], false))));
@@ -124,7 +119,7 @@ class Schedule {
     const options = { onProgress: (message: LaneMessage) => this.receive(message) };
     await (here ? runHere(runLane, input, options) : this.pool?.run("boxes.lane", input, options));
     if (here) this.callerIdle = true;
-    Atomics.add(this.settings.idle, 0, 1);
+    addIdleThread(this.settings.idle);
   }
 
   private receive(message: LaneMessage): void {

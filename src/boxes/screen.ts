@@ -11,7 +11,7 @@ const efforts: readonly Effort[] = [
   { method: "linear" },
   { method: "linear", iterations: 10 },
 ];
-/** A box's bounds cannot pause for the deadline, so slopes are optimised only within this many multiply-adds. */
+/** Slopes are optimised only within this many multiply-adds for a box, so that the attack does not wait long. */
 const mostOptimisingWork = 2 ** 35;
 
 /** The bounds to try, in order. */
@@ -67,21 +67,25 @@ export class Screen {
     }
   }
 
-  run(parts: readonly Part[]): Screened[] {
+  /** Asks `shouldStop` between steps, and then returns what it has. */
+  async run(parts: readonly Part[], shouldStop: () => Promise<boolean>): Promise<Screened[]> {
     const results = parts.map((part): Screened => ({ part, goals: this.goals }));
     for (const effort of this.efforts) {
       const open = results.filter(({ goals }) => goals.length > 0);
-      if (open.length > 0 && this.rowBounds) this.apply(this.rowBounds, effort, open);
+      if (open.length === 0) break;
+      const least = await this.rowBounds?.inSteps(flatten(open.map(({ part }) => part)), effort, shouldStop);
+      if (least === undefined) break;
+      this.ruleOut(open, least, effort);
     }
     return results;
   }
 
-  private apply(rowBounds: RowBounds, effort: Effort, open: readonly Screened[]): void {
-    const least = rowBounds.over(flatten(open.map(({ part }) => part)), 0, open.length, effort);
+  private ruleOut(open: readonly Screened[], least: Float32Array, effort: Effort): void {
+    const rows = least.length / open.length;
     for (const [box, result] of open.entries()) {
       result.method = effort.method;
       result.goals = result.goals.filter((goal) => {
-        const first = box * rowBounds.count + (this.firstRows.get(goal) as number);
+        const first = box * rows + (this.firstRows.get(goal) as number);
         // A number above the double nearest to a decimal is above the decimal too.
         return !goal.some(({ bound }, row) => least[first + row] > bound);
       });

@@ -2,14 +2,11 @@
 import type { BoxOptions } from "../boxes/options.js";
 import type { Query } from "../boxes/query.js";
 import type { QueryResult } from "../boxes/result.js";
+import { defaultThreads } from "../boxes/threads.js";
 import { verifyQuery } from "../boxes/verify.js";
 import { packageFile } from "../engine/paths.js";
 import type { Task } from "../engine/task.js";
-import { availableCores, workersThatFit } from "../engine/threads.js";
 import type { Verify } from "./instance.js";
-
-/** The most that one search holds, with its thread. */
-const bytesPerWorker = 500e6;
 
 export interface QuerySolver {
   /** How many queries to keep in hand. */
@@ -30,7 +27,7 @@ export const decideInWorker: Task<QueryJob, QueryResult> = ({ network, query, op
 /** Each thread takes whole instances. With fewer instances than threads, each in turn is split over them all. */
 export async function openSolver(
   instances: number,
-  threads = Math.min(availableCores(), workersThatFit(bytesPerWorker)),
+  threads = defaultThreads(),
 ): Promise<QuerySolver & { close?(): Promise<void> }> {
   if (threads === 1 || instances < threads) return { concurrency: 1, verify: verifyQuery };
   const { Pool } = await import("../engine/pool.js");

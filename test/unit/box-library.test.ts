@@ -161,7 +161,12 @@ describe("final activations", () => {
 
   test("a threshold that only rounds to a half is not taken as logit 0", async () => {
     // This output is a half plus 2^-72, and 0.50000000000000001 is the double 0.5.
-    expect(await ask("sigmoid", [2 ** -70], [1, 1], atMost([1], 0.5), "real")).toBe("sat");
+    expect(await ask("sigmoid", [2 ** -70], [1, 1], atMost([1], 0.5), "real")).toBe("unknown");
+  });
+
+  test("a sigmoid reaches 1 in float32, but that is no witness over the reals", async () => {
+    expect(await ask("sigmoid", [1], [40, 50], atMost([-1], -1), "float32")).toBe("sat");
+    expect(await ask("sigmoid", [1], [40, 50], atMost([-1], -1), "real")).toBe("unknown");
   });
 
   test("outputs that saturate tie in float32, but not over the reals", async () => {
@@ -226,6 +231,7 @@ test.each([
   [[cube(1), { lower: [0, 0], upper: [1, Infinity] }], 0, {}, /Input 1 \(X_1\) is unbounded in box 1/],
   [[{ lower: [0, Number.NaN], upper: [1, 1] }], 0, {}, /no number at position 1/],
   [[null], 0, {}, /has no numbers/],
+  [Array(2).fill(cube(0.1), 0, 1), 0, {}, /box 1 has no numbers/],
   [[cube(1)], 2, {}, /class from 0 to 1, but is 2/],
   [[cube(1)], 0, { timeout: 0 }, /timeout/],
   [[cube(1)], 0, { methods: ["guess"] }, /methods/],

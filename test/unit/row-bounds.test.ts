@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { afterEach, describe, expect, test } from "vitest";
 import { loadNetwork, outputCount } from "../../src/boxes/network.js";
-import { boundRows } from "../../src/boxes/row-bounds.js";
+import { RowBounds } from "../../src/boxes/row-bounds.js";
 import { loadCore } from "../../src/engine/backend.js";
 import {
   exactly,
@@ -18,6 +18,15 @@ import { backends, kernelBuilds } from "../support/cores.js";
 
 const efforts = [{ method: "intervals" }, { method: "linear" }, { method: "linear", iterations: 8 }];
 const runners = [...kernelBuilds, { name: "the GPU's kernels", open: () => loadCore(backends[0]), device: "emulated" }];
+
+function boundRows(loaded, request) {
+  const rowBounds = new RowBounds(loaded, request.rows, request.device);
+  try {
+    return rowBounds.over(request, request);
+  } finally {
+    rowBounds.release();
+  }
+}
 
 /** For each box, the lower and upper bound of each output. */
 function outputRanges(core, network, boxes, request, arithmetic = "real") {
@@ -155,6 +164,22 @@ describe.each(backends)("folded layers in the %s core", (backend) => {
     expect(boundsAt(chain(110, -100, -50), 1, "float32").lower[0]).toBeLessThanOrEqual(0);
     expect(boundsAt(chain(-110, 100, 30), 1, "real").upper[0]).toBeLessThan(2 ** 21);
     expect(boundsAt(chain(-110, 100, 30), 1, "float32").upper[0]).toBe(Infinity);
+  });
+
+  test("are the same in steps, which are short and can be cut off", async () => {
+    const loaded = loadNetwork(loadCore(backend), randomNetwork([4, 20, 300, 2], uniform(1)), "real");
+    const rowBounds = new RowBounds(loaded, Float64Array.of(1, -1));
+    const inSteps = async (count: number, most: number) => {
+      const boxes = randomBoxes(count, 4, 0.1, uniform(2));
+      let steps = 0;
+      const bounds = await rowBounds.inSteps(boxes, { method: "linear" }, async () => ++steps === most);
+      return { bounds, steps, whole: rowBounds.over(boxes, { method: "linear" }) };
+    };
+    const many = await inSteps(200, Infinity);
+    expect(many.bounds).toEqual(many.whole);
+    // Intervals for three layers, three chunks of the wide one, and the output.
+    expect(await inSteps(1, Infinity)).toMatchObject({ steps: 7 });
+    expect(await inSteps(1, 3)).toMatchObject({ steps: 3, bounds: undefined });
   });
 
   test("refuse sizes that do not fit and weights that are not finite", () => {

@@ -32,7 +32,7 @@ struct Lists {
 
 // Rows come in groups that share a product. With `chosen`, each box is a group, and an entry is a neuron, or its
 // complement for an upper bound. Otherwise there is one group, in which every box has the neurons from `first` on.
-struct Rows {
+struct RowGroups {
   int boxes;
   int perBox;
   int first = 0;
@@ -59,7 +59,7 @@ struct Depth {
 };
 
 struct Product {
-  Rows rows;
+  RowGroups rows;
   const float* right;  // [depth][padded(columns)]
   int depth;
   int columns;

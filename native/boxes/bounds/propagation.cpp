@@ -55,29 +55,40 @@ Propagation::Propagation(Executor executor, const std::vector<FloatLayer>& layer
   }
 }
 
-void Propagation::run(std::span<const float> lower, std::span<const float> upper) {
+void Propagation::start(std::span<const float> lower, std::span<const float> upper) {
   boxes = lower.size() / layers.front().inputs;
   boxLower.upload(lower);
   boxUpper.upload(upper);
-  const int last = layers.size() - 1;
-  for (int layer = 0; layer < last; ++layer) {
-    propagateIntervals(layer);
-    if (effort.method == Method::intervals) continue;
-    // The first layer's intervals are already exact.
-    if (layer > 0) tightenHidden(layer);
-    executor.each(boxes * layers[layer].outputs, Relax{neuronsOf(layer), layers[layer].inflation});
-    if (layer + 1 < last) executor.each(boxes, ListLive{neuronsOf(layer), liveOf(layer)});
+  current = 0;
+  propagateIntervals(current);
+  // The first layer's intervals are already exact.
+  tightened = layers.front().outputs;
+}
+
+bool Propagation::advance() {
+  const bool isLinear = effort.method == Method::linear;
+  const bool isLast = &layers[current] == &layers.back();
+  if (isLinear && tightened < layers[current].outputs) {
+    const int count = std::min(rowsPerBox, layers[current].outputs - tightened);
+    isLast ? tighten(current, {boxes, count, tightened}, effort.iterations) : tightenHidden(current, tightened, count);
+    tightened += count;
+    return true;
   }
-  propagateIntervals(last);
-  if (effort.method == Method::linear && last > 0) tightenOutputs();
+  if (isLast) return false;
+  if (isLinear) relaxLayer(current);
+  propagateIntervals(++current);
+  tightened = 0;
+  return true;
 }
 
-std::vector<float> Propagation::lowerBounds(int layer) const {
-  return states[layer].lower.download(boxes * layers[layer].outputs);
+std::vector<float> Propagation::lowerBounds() const {
+  return states.back().lower.download(boxes * layers.back().outputs);
 }
 
-std::vector<float> Propagation::upperBounds(int layer) const {
-  return states[layer].upper.download(boxes * layers[layer].outputs);
+void Propagation::relaxLayer(int layer) {
+  executor.each(boxes * layers[layer].outputs, Relax{neuronsOf(layer), layers[layer].inflation});
+  // Only the bounds of a later hidden layer read the list.
+  if (&layers[layer + 1] != &layers.back()) executor.each(boxes, ListLive{neuronsOf(layer), liveOf(layer)});
 }
 
 void Propagation::propagateIntervals(int layer) {
@@ -96,32 +107,21 @@ void Propagation::propagateIntervals(int layer) {
   }
 }
 
-void Propagation::tightenHidden(int layer) {
+void Propagation::tightenHidden(int layer, int first, int count) {
   const Lists lists{chosenCounts.data(), chosen.data(), rowsPerBox};
-  const int width = layers[layer].outputs;
-  for (int first = 0; first < width; first += rowsPerBox) {
-    const int count = std::min(rowsPerBox, width - first);
-    const auto bothEnds = [&](int iterations) {
-      for (const bool nearerEnd : {true, false}) {
-        executor.each(boxes, ChooseRows{neuronsOf(layer), lists, first, first + count, nearerEnd});
-        tighten(layer, {boxes, count, 0, lists}, iterations);
-      }
-    };
-    // Slopes are optimised only for the neurons that the plain bounds leave unstable.
-    bothEnds(0);
-    if (effort.iterations > 0) bothEnds(effort.iterations);
-  }
-}
-
-void Propagation::tightenOutputs() {
-  const int width = layers.back().outputs;
-  for (int first = 0; first < width; first += rowsPerBox) {
-    tighten(layers.size() - 1, {boxes, std::min(rowsPerBox, width - first), first}, effort.iterations);
-  }
+  const auto bothEnds = [&](int iterations) {
+    for (const bool nearerEnd : {true, false}) {
+      executor.each(boxes, ChooseRows{neuronsOf(layer), lists, first, first + count, nearerEnd});
+      tighten(layer, {boxes, count, 0, lists}, iterations);
+    }
+  };
+  // Slopes are optimised only for the neurons that the plain bounds leave unstable.
+  bothEnds(0);
+  if (effort.iterations > 0) bothEnds(effort.iterations);
 }
 
 // Every pass gives a valid bound, and the best is kept.
-void Propagation::tighten(int target, const Rows& rows, int iterations) {
+void Propagation::tighten(int target, const RowGroups& rows, int iterations) {
   for (int iteration = 0; iteration < iterations; ++iteration) {
     substitute(target, rows, iteration > 0, true);
     moveSlopes(target, rows, iteration);
@@ -129,7 +129,7 @@ void Propagation::tighten(int target, const Rows& rows, int iterations) {
   substitute(target, rows, iterations > 0, false);
 }
 
-void Propagation::substitute(int target, const Rows& rows, bool slopesByRow, bool keepCorners) {
+void Propagation::substitute(int target, const RowGroups& rows, bool slopesByRow, bool keepCorners) {
   for (int layer = target - 1; layer >= 0; --layer) {
     const FloatLayer& weights = layers[layer];
     const Product product{rows, weights.weights.data(), weights.outputs, weights.inputs, liveOf(layer)};
@@ -145,7 +145,7 @@ void Propagation::substitute(int target, const Rows& rows, bool slopesByRow, boo
   }
 }
 
-void Propagation::moveSlopes(int target, const Rows& rows, int iteration) {
+void Propagation::moveSlopes(int target, const RowGroups& rows, int iteration) {
   const float progress = static_cast<float>(iteration) / effort.iterations;
   const float stepSize = firstStepSize * std::pow(lastStepSize / firstStepSize, progress);
   for (int layer = 0; layer < target; ++layer) {

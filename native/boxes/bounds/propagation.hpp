@@ -18,12 +18,12 @@ class Propagation {
   // About how much memory that is for each box.
   static size_t bytesPerBox(const std::vector<FloatLayer>& layers, Effort effort);
 
-  // Bounds every hidden neuron's input, and the outputs from below. Both arguments are [boxes][inputs].
-  void run(std::span<const float> lower, std::span<const float> upper);
-
-  // The last run's, as [boxes][neurons].
-  std::vector<float> lowerBounds(int layer) const;
-  std::vector<float> upperBounds(int layer) const;
+  // Both arguments are [boxes][inputs].
+  void start(std::span<const float> lower, std::span<const float> upper);
+  // Bounds one layer by intervals, or tightens some of its neurons. Returns false once the outputs are bounded.
+  bool advance();
+  // The outputs' lower bounds, as [boxes][outputs].
+  std::vector<float> lowerBounds() const;
 
  private:
   struct LayerState {
@@ -35,11 +35,11 @@ class Propagation {
   };
 
   void propagateIntervals(int layer);
-  void tightenHidden(int layer);
-  void tightenOutputs();
-  void tighten(int target, const Rows& rows, int iterations);
-  void substitute(int target, const Rows& rows, bool slopesByRow, bool keepCorners);
-  void moveSlopes(int target, const Rows& rows, int iteration);
+  void relaxLayer(int layer);
+  void tightenHidden(int layer, int first, int count);
+  void tighten(int target, const RowGroups& rows, int iterations);
+  void substitute(int target, const RowGroups& rows, bool slopesByRow, bool keepCorners);
+  void moveSlopes(int target, const RowGroups& rows, int iteration);
 
   Inputs inputsOf(int layer) const;
   Neurons neuronsOf(int layer) const;
@@ -51,6 +51,9 @@ class Propagation {
   Effort effort;
   int rowsPerBox;
   int boxes = 0;
+  // The layer in hand, and how many of its neurons have their linear bounds.
+  int current = 0;
+  int tightened = 0;
   std::vector<LayerState> states;
   cuda::Buffer<float> boxLower, boxUpper, constants, corners;
   cuda::Buffer<int32_t> chosenCounts, chosen;

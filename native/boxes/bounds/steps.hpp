@@ -8,7 +8,7 @@
 
 namespace textcert::boxes {
 
-struct Range {
+struct Interval {
   float lower;
   float upper;
 };
@@ -22,14 +22,14 @@ struct Inputs {
   float floor;
   float largest;
 
-  TEXTCERT_HOST_DEVICE Range at(int box, int input) const {
+  TEXTCERT_HOST_DEVICE Interval at(int box, int input) const {
     const float least = lower[box * width + input];
     const float most = upper[box * width + input];
     return {least < floor ? floor : least, most < floor ? floor : most};
   }
 
   // Infinite for a range that is too wide, empty or NaN, so that nothing is proven from it.
-  TEXTCERT_HOST_DEVICE float magnitude(Range range) const {
+  TEXTCERT_HOST_DEVICE float magnitude(Interval range) const {
     const float most = -range.lower < range.upper ? range.upper : -range.lower;
     const bool isUsable = (range.lower <= range.upper) & (most <= largest);
     return isUsable ? most : INFINITY;
@@ -63,7 +63,7 @@ struct CentreStep {
   Neurons neurons;
 
   TEXTCERT_HOST_DEVICE Term left(const Row& row, int input) const {
-    const Range range = inputs.at(row.box, input);
+    const Interval range = inputs.at(row.box, input);
     return {0.5f * (range.lower + range.upper), 0};
   }
   TEXTCERT_HOST_DEVICE float take(const Row& row, int neuron, float value) const {
@@ -99,7 +99,7 @@ struct RadiusStep {
   int slackStride;
 
   TEXTCERT_HOST_DEVICE Term left(const Row& row, int input) const {
-    const Range range = inputs.at(row.box, input);
+    const Interval range = inputs.at(row.box, input);
     return {0.5f * (range.upper - range.lower) + widening * inputs.magnitude(range), 0};
   }
   TEXTCERT_HOST_DEVICE float take(const Row& row, int neuron, float value) const {
