@@ -12,6 +12,7 @@ import { InputError } from "../errors.js";
 import type { DenseNetwork } from "../models/networks.js";
 import { type BoundsJob, boundBoxes } from "./bounds-task.js";
 import { checkNetwork, inputCount, outputCount } from "./network.js";
+import { checkedNumbers } from "./parts.js";
 import type { Box, NetworkSource } from "./query.js";
 import { boundMethods, type Effort, type FlatBoxes } from "./row-bounds.js";
 
@@ -67,10 +68,7 @@ function flattened(boxes: readonly Box[] | FlatBoxes, inputs: number): FlatBoxes
   const flat = { lower: new Float64Array(boxes.length * inputs), upper: new Float64Array(boxes.length * inputs) };
   for (const [index, box] of boxes.entries()) {
     for (const end of ["lower", "upper"] as const) {
-      if (box[end]?.length !== inputs) {
-        throw new InputError(`Box ${index} has ${box[end]?.length} ${end} ends, but the network has ${inputs} inputs.`);
-      }
-      flat[end].set(box[end], index * inputs);
+      flat[end].set(checkedNumbers(box?.[end], inputs, `The ${end} corner of box ${index}`, "inputs"), index * inputs);
     }
   }
   return flat;

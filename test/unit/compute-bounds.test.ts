@@ -25,8 +25,10 @@ describe.each(backends)("computeBounds on %s", (backend) => {
 
   test.each([
     [[unit, { lower: [0], upper: [Infinity] }], {}, "Input 0 of box 1 is unbounded"],
-    [[{ lower: [Number.NaN], upper: [1] }], {}, "Input 0 of box 0 is unbounded"],
-    [[{ lower: [0, 0], upper: [1, 1] }], {}, "Box 0 has 2 lower ends, but the network has 1 inputs"],
+    [{ lower: Float32Array.of(Number.NaN), upper: Float32Array.of(1) }, {}, "Input 0 of box 0 is unbounded"],
+    // JSON turns an infinite end into null, which a typed array would take for 0.
+    [[{ lower: [null], upper: [1] }], {}, "The lower corner of box 0 has no number at position 0"],
+    [[{ lower: [0, 0], upper: [1, 1] }], {}, "The lower corner of box 0 has 2 numbers, but the network has 1 inputs"],
     [{ lower: new Float32Array(2), upper: new Float32Array(3) }, {}, "2 lower and 3 upper ends"],
     [[unit], { rows: [[1]] }, "Row 0 has 1 numbers"],
     [[unit], { rows: Array(3000).fill([1, 0]) }, "limit of 2048"],
