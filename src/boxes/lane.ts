@@ -132,14 +132,14 @@ class Lane {
     if (this.screen?.goals !== goals || this.screen.device !== device) {
       this.screen?.release();
       const { loaded } = this.subject.inCore(this.core, this.settings.arithmetic);
-      this.screen = new Screen(loaded, goals, effortsFor(this.subject.network, this.settings.methods), device);
+      this.screen = new Screen(loaded, goals, effortsFor(this.subject.network, goals, this.settings.methods), device);
     }
     return this.screen;
   }
 
   /** Bounds `first` and those after it that share its goals. What stays open waits again. */
   private async screenFrom(first: Part): Promise<void> {
-    const { goals, cases } = first.property;
+    const { goals } = first.property;
     const screen = this.screenFor(goals);
     const size =
       Math.min(mostPerBatch, weightsPerBatch / this.subject.weightCount) * (screen.device ? gpuBatchFactor : 1);
@@ -156,7 +156,8 @@ class Lane {
     for (const { part, goals: open, method } of results.toReversed()) {
       const ending = open.length > 0 ? this.interruption(charged(part)) : ({ result: "unsat", method } as const);
       if (ending) this.report(charged(part), { ...ending, backend: screen.device && "cuda" });
-      else this.waiting.push({ ...part, screeningSeconds: this.secondsEach, property: { goals: open, cases } });
+      else
+        this.waiting.push({ ...part, screeningSeconds: this.secondsEach, property: { ...part.property, goals: open } });
     }
   }
 

@@ -83,6 +83,20 @@ function checkSizes({ sizes }: Query, network: DenseNetwork): void {
   }
 }
 
+const keyOf = (values: ArrayLike<number>): string => Buffer.from(new Float64Array(values).buffer).toString("base64");
+const constraintKey = ({ coefficients, bound, strict }: OutputConstraint): string =>
+  `${keyOf(coefficients)} ${bound} ${strict}`;
+
+/** Makes equal lists of goals one object, since boxes that share theirs are bounded in one batch. */
+function goalSharer(): (goals: Conjunction[]) => Conjunction[] {
+  const known = new Map<string, Conjunction[]>();
+  return (goals) => {
+    const key = goals.map((goal) => goal.map(constraintKey).join()).join(";");
+    if (!known.has(key)) known.set(key, goals);
+    return known.get(key) as Conjunction[];
+  };
+}
+
 /** The parts of job 0. There are none if every case is empty. */
 export function queryParts(query: Query, network: DenseNetwork, started: number): Part[] {
   checkSizes(query, network);
@@ -96,18 +110,25 @@ export function queryParts(query: Query, network: DenseNetwork, started: number)
     if (sides === undefined) continue;
     const { goal, saturations } = onLogits(constraints, network.finalActivation, arithmetic);
     if (goal === undefined) continue;
-    const key = [sides.lower, sides.upper].map((side) => Buffer.from(side.buffer).toString("latin1")).join("");
+    const key = keyOf(sides.lower) + keyOf(sides.upper);
     const group = byBox.get(key) ?? { sides, goals: [], flats: [], cases: [] };
     byBox.set(key, group);
     group.goals.push(goal);
     group.flats.push(...saturations.map((saturation) => [saturation]));
     group.cases.push(constraints);
   }
+  const groups = [...byBox.values()];
+  const shared = goalSharer();
   // Saturation is searched apart, since its margins say nothing of where a witness is.
-  return [...byBox.values()].flatMap(({ sides, goals, flats, cases }) =>
-    [goals, flats]
-      .filter((list) => list.length > 0)
-      .map((list) => ({ job: 0, ...sides, started, property: { goals: list, cases } })),
+  return (["goals", "flats"] as const).flatMap((kind) =>
+    groups
+      .filter((group) => group[kind].length > 0)
+      .map((group) => ({
+        job: 0,
+        ...group.sides,
+        started,
+        property: { goals: shared(group[kind]), cases: group.cases },
+      })),
   );
 }
 

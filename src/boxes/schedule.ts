@@ -86,7 +86,7 @@ class Schedule {
   }
 
   private async recruit(): Promise<void> {
-    const threads = this.call.settings.threads ?? defaultThreads();
+    const threads = this.call.settings.threads ?? defaultThreads(this.call.subject.weightCount);
     if (threads === 1) return;
     this.pool = await takePool(threads - 1);
     await Promise.all(Array.from({ length: threads - 1 }, () => this.guarded(this.lane([], false))));

@@ -14,8 +14,20 @@ const efforts: readonly Effort[] = [
 /** Slopes are optimised only within this many multiply-adds for a box, so that the attack does not wait long. */
 const mostOptimisingWork = 2 ** 35;
 
-/** The bounds to try, in order. */
-export function effortsFor({ layers }: DenseNetwork, methods: readonly BoxMethod[]): Effort[] {
+/** The limits of native/boxes/bounds.cpp. */
+const mostRows = 2 ** 16;
+const mostRowWeights = 2 ** 26;
+
+/** The bounds to try, in order. Goals with too many constraints get none, and are left to the search. */
+export function effortsFor(
+  { layers }: DenseNetwork,
+  goals: readonly Conjunction[],
+  methods: readonly BoxMethod[],
+): Effort[] {
+  const rows = goals.reduce((count, goal) => count + goal.length, 0);
+  // The rows are folded into the layers after the last ReLU.
+  const folded = layers.findLast((layer) => layer.relu)?.outputs ?? layers[0].inputs;
+  if (rows > mostRows || rows * folded > mostRowWeights) return [];
   let weights = 0;
   let work = 0;
   for (const layer of layers) {

@@ -1,10 +1,13 @@
 // How many threads a call takes, and how its busy threads learn that another has nothing to do.
 import { availableCores, workersThatFit } from "../engine/threads.js";
 
-/** The most that one search holds, with its thread. */
+/** The most that one search holds, with its thread; and what the thread's copies of a network add to that. */
 const bytesPerThread = 500e6;
+const bytesPerWeight = 100;
 
-export const defaultThreads = (): number => Math.min(availableCores(), workersThatFit(bytesPerThread));
+export function defaultThreads(weights = 0): number {
+  return Math.min(availableCores(), workersThatFit(bytesPerThread + bytesPerWeight * weights));
+}
 
 export const sharedIntegers = (count: number): Int32Array =>
   new Int32Array(new SharedArrayBuffer(count * Int32Array.BYTES_PER_ELEMENT));

@@ -17,7 +17,7 @@ import { difference, type LinearForm, linearForm } from "./terms.js";
 
 const mostCases = 2 ** 16;
 /** Over all cases. */
-export const mostInequalities = 2 ** 23;
+const mostInequalities = 2 ** 23;
 /** Coefficients within this of 1, either way, lose nothing but a rounding as doubles. */
 const widestScale = 1e300;
 

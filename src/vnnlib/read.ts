@@ -2,11 +2,14 @@ import type { OutputConstraint, Query } from "../boxes/query.js";
 import { InputError } from "../errors.js";
 import { exactCase, outputConstraint, queryBox, satisfies } from "./cases.js";
 import { Declarations, type Tensor } from "./declarations.js";
-import { type Cases, Conjunction, casesOf, mostInequalities, type OutputInequality } from "./formula.js";
+import { type Cases, Conjunction, casesOf, type OutputInequality } from "./formula.js";
 import { Fault, type List, lineAndColumn, parseLists, quoted, requireOperands, requireWord } from "./syntax.js";
 
 /** SMT-LIB commands that say nothing about the property. */
 const ignored = new Set(["set-logic", "set-info", "set-option", "check-sat", "get-model", "exit"]);
+
+/** The solver holds a coefficient for each output, in each constraint of each case. */
+const mostCoefficients = 2 ** 24;
 
 /** A VNN-LIB property, as read. */
 export interface Property {
@@ -47,12 +50,15 @@ function propertyOf(cases: Cases, { variables, tensors: { input, output } }: Dec
   const arithmetic = input?.type === "float32" || output?.type === "float32" ? "float32" : "real";
   const outputs = variables.output.length;
   const exactCases = cases.flatMap((inequalities) => exactCase(inequalities, variables.input, arithmetic) ?? []);
-  const inequalities = new Set(exactCases.flatMap((exact) => exact.outputs));
-  if (inequalities.size * outputs > mostInequalities) {
-    throw new Fault({ offset: 0 }, `the output constraints are over the limit of ${mostInequalities} coefficients`);
+  const inequalities = exactCases.flatMap((exact) => exact.outputs);
+  if (inequalities.length * outputs > mostCoefficients) {
+    throw new Fault(
+      { offset: 0 },
+      `multiplied out, the property is over the limit of ${mostCoefficients} coefficients`,
+    );
   }
   const constraints = new Map<OutputInequality, OutputConstraint>(
-    [...inequalities].map((inequality) => [inequality, outputConstraint(inequality, outputs)]),
+    [...new Set(inequalities)].map((inequality) => [inequality, outputConstraint(inequality, outputs)]),
   );
   const queryCases = exactCases.map((exact) => ({
     ...queryBox(exact),

@@ -197,6 +197,26 @@ test("a query is sat if any case is, and a case without constraints is its box",
   expect(await ask()).toMatchObject({ result: "unsat", method: "empty" });
 });
 
+test("boxes that differ only a little in their constraints keep their own", async () => {
+  // Output 1 reaches twice the radius.
+  const reaches = (radius: number, bound: number, factor = -1) => ({
+    ...cube(radius),
+    constraints: [{ coefficients: [0, factor], bound, strict: false }],
+  });
+  const ask = async (last) => {
+    const cases = [reaches(0.1, -1), reaches(0.2, -1), last];
+    return (await verifyQuery(diamond(), { cases, arithmetic: "real" }, { threads: 1 })).result;
+  };
+  const lasts = [reaches(0.3, -1), reaches(0.6, -1), reaches(0.3, -0.5), reaches(0.3, -1, -2)];
+  expect(await Promise.all(lasts.map(ask))).toEqual(["unsat", "sat", "sat", "sat"]);
+});
+
+test("more constraints than the bounds take are left to the search", async () => {
+  const constraints = Array(2 ** 16 + 1).fill({ coefficients: [1, -1], bound: 0, strict: false });
+  const query: Query = { cases: [{ ...cube(0.1), constraints }], arithmetic: "real" };
+  expect(await verifyQuery(diamond(), query)).toMatchObject({ result: "unsat", method: "branch-and-bound" });
+});
+
 test("a query is unknown if any case is, whichever ends first", async () => {
   // About 1/64 up to 2, and far below 0 at 3.1, where there is no float32 point.
   const network = networkOf(layerOf([[1], [1], [1]], [0, 0, -2], true), layerOf([[1, -1, -100]], [1 / 64]));

@@ -184,6 +184,11 @@ describe("a bad property", () => {
     ["1000 deep", `${boxed}(assert ${"(not ".repeat(100_000)}`],
     ["65536 cases", boxed + "(assert (or (<= Y_0 0) (<= Y_1 0)))".repeat(60)],
     ["8388608 inequalities", boxed + "(assert (!= Y_0 0))".repeat(16) + "(assert (<= Y_0 0))".repeat(200)],
+    [
+      "16777216 coefficients",
+      `(declare-network f (declare-input X real []) (declare-output Y real [2000])) (assert (<= 0 X 1))
+      ${"(assert (!= Y[0] 0))".repeat(10)}`,
+    ],
     ["1200", `${boxed}(assert (<= Y_0 1e999999999))`],
     ["4800 digits", `${boxed}(assert (<= Y_0 (* ${"1e-1000 ".repeat(50)})))`],
     ["65536", "(declare-network f (declare-input X real [100000,100000]))"],
