@@ -21,6 +21,7 @@ export type { RunSummary } from "./radius/run/summary.js";
 export type { RadiusRequest, SearchOptions } from "./radius/search-options.js";
 export {
   createVerifier,
+  type PoolHints,
   type RadiiOptions,
   type RadiusOptions,
   radius,

@@ -85,13 +85,15 @@ Routine* Search::nextRoutine() {
 
 void Search::absorb(std::span<const float> margins, bool byHost) {
   work += batch.size();
+  // A lead that the host confirms is not a new one.
+  const bool isConfirming = confirmation && running == &*confirmation;
   for (int index = 0; index < batch.size(); ++index) {
     const Candidate candidate = batch[index];
     const int distance = static_cast<int>(candidate.size());
-    const bool beatsLead = !leadIsNew || candidate.size() < findings.lead.size();
     if (!flips(margins[index]) || distance >= findings.attackDistance) continue;
     if (byHost) findings.attackDistance = distance;
-    if (beatsLead && (!confirmation || running != &*confirmation)) {
+    const bool beatsLead = !leadIsNew || candidate.size() < findings.lead.size();
+    if (beatsLead && !isConfirming) {
       findings.lead.assign(candidate.begin(), candidate.end());
       leadIsNew = true;
     }

@@ -50,8 +50,9 @@ async function run(values: Record<string, unknown>): Promise<void> {
   const runOptions = readOptions(runOptionsSchema, values);
   const { redis } = readOptions(redisOptionSchema, values);
   const settings = readOptions(verifierOptionsSchema, values);
+  const textsAtOnce = input.data === undefined ? 1 : (runOptions.sample ?? runOptions.limit ?? Infinity);
   const verifier = await (redis === undefined
-    ? createVerifier(settings)
+    ? createVerifier(settings, { textsAtOnce })
     : (await import("../server/queue/radius.js")).openQueuedVerifier(redis, settings, warn));
   const { precision, weights } = verifier.info.model.provenance;
   if (precision === "quantised" && settings.weights === undefined) {
@@ -91,10 +92,11 @@ async function runText(
   const watched: RowCertifier = {
     info: verifier.info,
     options: verifier.options,
-    async *radii(requests) {
+    async *radii(requests, overrides) {
       for await (const item of requests) {
         const { known, ...request } = typeof item === "string" ? { text: item, known: undefined } : item;
         yield await verifier.radius(request, {
+          ...overrides,
           known,
           signal: options.signal,
           onProgress: (bounds) => bounds.seconds > quietSeconds && console.error(describeBounds(bounds)),

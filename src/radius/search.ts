@@ -40,7 +40,8 @@ interface Step extends Partial<Candidates> {
 
 type Answer = { readonly margins: Float32Array } | { readonly forecast: Float32Array };
 
-const unlimited = 2 ** 31 - 1;
+/** The core's largest integer. As an attack distance, it means that there is no attack. */
+export const unlimited = 2 ** 31 - 1;
 /** Suspects are scored one by one, so few go into a step. */
 const suspectsPerStep = 16;
 

@@ -2,7 +2,7 @@
 import type { RunOptions } from "../engine/task.js";
 import type { Assignment } from "./certifier.js";
 import { concluded, noAttack, type RadiusBounds, type RadiusResult } from "./result.js";
-import { attackOf } from "./search.js";
+import { attackOf, unlimited } from "./search.js";
 import { timeoutOf } from "./search-options.js";
 import type { Workers } from "./workers.js";
 
@@ -54,7 +54,7 @@ export async function certifyOnAll(
   const start = performance.now();
   const seconds = (): number => known.seconds + (performance.now() - start) / 1000;
   const options = { ...assignment.options, timeout: timeoutOf(assignment.options) - known.seconds };
-  const attackDistance = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT)).fill(2 ** 31 - 1);
+  const attackDistance = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT)).fill(unlimited);
   const parts: RadiusBounds[] = Array.from({ length: workers.count }, () => known);
   const levels = [...(known.levels ?? [])];
   const update = (index: number, bounds: RadiusBounds): void => {
@@ -62,9 +62,9 @@ export async function certifyOnAll(
     parts[index] = bounds;
     const after = { ...merge(parts), seconds: seconds() };
     const { safeRadius, attackDistance } = after;
-    if (safeRadius !== before.safeRadius)
-      levels.push({ safeRadius: safeRadius ?? 0, attackDistance, seconds: seconds() });
-    if (safeRadius !== before.safeRadius || attackDistance !== before.attackDistance) run.onProgress?.(after);
+    const closesLevel = safeRadius !== before.safeRadius;
+    if (closesLevel) levels.push({ safeRadius: safeRadius ?? 0, attackDistance, seconds: seconds() });
+    if (closesLevel || attackDistance !== before.attackDistance) run.onProgress?.(after);
   };
 
   const ended = new AbortController();

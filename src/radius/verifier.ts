@@ -42,6 +42,13 @@ const requestSchema = z.object({
   index: z.int().nonnegative().optional(),
 });
 
+function requireCompatible(options: SearchOptions): SearchOptions {
+  if (options.attackOnly && options.strategy === "paper") {
+    throw new InputError("--attack-only cannot follow --strategy paper, which proves every level in turn");
+  }
+  return options;
+}
+
 /** A model and a substitution space, loaded once, with the threads that search them. */
 export class Verifier {
   private active = 0;
@@ -72,19 +79,12 @@ export class Verifier {
     options: RadiiOptions = {},
   ): AsyncGenerator<RadiusResult> {
     const search = this.searchOptions(options);
-    const certify = async (text: RadiiRequest, position: number, signal: AbortSignal): Promise<RadiusResult> => {
-      const {
-        known,
-        index = position,
-        ...rest
-      }: Exclude<RadiiRequest, string> = typeof text === "string" ? { text } : text;
-      const request = { ...rest, index };
+    const certify = async (item: RadiiRequest, position: number, signal: AbortSignal): Promise<RadiusResult> => {
+      const { known, ...given }: Exclude<RadiiRequest, string> = typeof item === "string" ? { text: item } : item;
+      const request = { ...given, index: given.index ?? position };
       try {
-        return await this.run(
-          { request: parseOptions(requestSchema, request), options: search, known },
-          { signal },
-          false,
-        );
+        const assignment = { request: parseOptions(requestSchema, request), options: search, known };
+        return await this.run(assignment, { signal }, false);
       } catch (error) {
         return errorResult(request, messageOf(error));
       }
@@ -99,7 +99,7 @@ export class Verifier {
 
   private searchOptions(overrides: Partial<SearchOptions>): SearchOptions {
     const given = Object.entries(overrides).filter(([, value]) => value !== undefined);
-    return parseOptions(searchOptionsSchema, { ...this.options, ...Object.fromEntries(given) });
+    return requireCompatible(parseOptions(searchOptionsSchema, { ...this.options, ...Object.fromEntries(given) }));
   }
 
   private async run(assignment: Assignment, run: RunOptions<RadiusBounds>, splits: boolean): Promise<RadiusResult> {
@@ -115,16 +115,26 @@ export class Verifier {
   }
 }
 
-/**
- * Loads a model and its synonyms. Close the verifier when done with it. `spareWorkers` are added to the pool, as far as
- * memory allows, for a caller that keeps some free for urgent texts.
- */
-export async function createVerifier(options: VerifierOptions, spareWorkers = 0): Promise<Verifier> {
+export interface PoolHints {
+  /** How many texts will come at once. So many workers load the model together; the others do when they are needed. */
+  readonly textsAtOnce?: number;
+  /** Added to the pool, as far as memory allows, for a caller that keeps some workers free for urgent texts. */
+  readonly spareWorkers?: number;
+}
+
+/** Loads a model and its synonyms. Close the verifier when done with it. */
+export async function createVerifier(
+  options: VerifierOptions,
+  { textsAtOnce = 1, spareWorkers = 0 }: PoolHints = {},
+): Promise<Verifier> {
   const settings = parseOptions(verifierOptionsSchema, options);
+  requireCompatible(settings);
+  if (settings.patience !== undefined && !settings.attackOnly) throw new InputError("--patience needs --attack-only");
   const { backend } = loadCore(settings.backend);
   const workers = await startWorkers(settings, spareWorkers);
   try {
-    const loaded = await workers.describe();
+    const starting = Math.max(1, Math.min(textsAtOnce, workers.count));
+    const loaded = await Promise.race(Array.from({ length: starting }, () => workers.describe()));
     const { labels } = decisionFor(loaded.model, settings);
     const info = { ...loaded, labels, backend, threads: workers.threads, workers: workers.count };
     return new Verifier(settings, info, workers);

@@ -29,6 +29,8 @@ test.each([
   [["--text", "a"], /--model is required[\s\S]*examples.robot-intent/],
   [keywords, /either --text or --data/],
   [[...keywords, "--text", "a", "--timeout", "0"], /--timeout: Too small/],
+  [[...keywords, "--text", "a", "--patience", "5"], /--patience needs --attack-only/],
+  [[...keywords, "--text", "a", "--attack-only", "--strategy", "paper"], /--attack-only cannot follow/],
   [[...keywords, "--text", "a", "--limit", "many"], /--limit.*must be a number/],
   [[...keywords, "--text", "a", "--label", "meh"], /unknown label "meh"/],
   [[...keywords, "--data", scratch("missing.csv")], /missing.csv: no such file/],

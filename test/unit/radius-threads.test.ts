@@ -1,4 +1,5 @@
 // The pool, and one text split over it, on the example CNN.
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { packageFile } from "../../src/engine/paths.js";
@@ -86,6 +87,20 @@ test("a model that is slow to score the unchanged text is not cut off when the o
   const module = join(modelFolder({ "slow.mjs": slow }), "slow.mjs");
   const result = await radius("good", { model: module, synonyms: { good: ["poor"] }, threads: 2, timeout: 200 });
   expect(result).toMatchObject({ status: "exact", adversarial: "poor" });
+});
+
+test.each([
+  [undefined, 1],
+  [2, 2],
+  [Infinity, 3],
+])("for %s texts at once, %i of three workers load the model straight away", async (textsAtOnce, loads) => {
+  const logging = `import { appendFileSync } from "node:fs";
+    appendFileSync(new URL("loads", import.meta.url), ".");
+    export default (texts) => texts.map(() => [0, 2]);`;
+  const folder = modelFolder({ "scorer.mjs": logging });
+  const options = { model: join(folder, "scorer.mjs"), synonyms: { good: ["poor"] }, threads: 3 };
+  await (await createVerifier(options, { textsAtOnce })).close();
+  expect(readFileSync(join(folder, "loads"), "utf8")).toHaveLength(loads);
 });
 
 test("spreading work reads only a little ahead, and stops with its consumer", async () => {

@@ -156,6 +156,15 @@ describe("a tokenizer's files", () => {
     expect((await open("words")).encode({ text: "qzx constructor __proto__" }).ids).toEqual([1, 1, 1]);
   });
 
+  test("give a pair no token types where model_input_names has none", async () => {
+    const typesWith = async (model_input_names?: string[]) => {
+      const tokenizer = await loadTokenizer(modelFolder({ "tokenizer_config.json": { model_input_names } }, "bert"));
+      return tokenizer.encode({ text: "good", pair: "film" }).types;
+    };
+    expect(await typesWith()).toEqual([0, 0, 0, 1, 1]);
+    expect(await typesWith(["input_ids", "attention_mask"])).toEqual([0, 0, 0, 0, 0]);
+  });
+
   test("keep the last separator and both texts of a long pair", async () => {
     const { ids, types } = (await open("pieces", { maxLength: 7 })).encode({
       text: "a ".repeat(9),

@@ -69,6 +69,7 @@ const settingsSchema = z.object({
   tokenize_chinese_chars: z.boolean().nullish(),
   add_prefix_space: z.boolean().nullish(),
   tokenizer_class: z.string().nullish(),
+  model_input_names: z.array(z.string()).nullish(),
   added_tokens_decoder: z.record(z.string(), addedTokenSchema).nullish(),
   unk_token: tokenName,
   pad_token: tokenName,

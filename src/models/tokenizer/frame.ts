@@ -25,6 +25,8 @@ export interface FrameSettings {
   readonly padToken: number;
   readonly padType: number;
   readonly padsLeft: boolean;
+  /** A model that is given no token types takes them all as 0. */
+  readonly givesTypes: boolean;
 }
 
 interface TemplateItem {
@@ -76,7 +78,7 @@ export class Frame {
 
   /** `sides` holds the tokens of one text, or of both texts of a pair. */
   wrap(sides: readonly (readonly number[])[]): Encoding {
-    const { cutsLeft, padTo, padMultiple, padToken, padType, padsLeft } = this.settings;
+    const { cutsLeft, padTo, padMultiple, padToken, padType, padsLeft, givesTypes } = this.settings;
     const kept = this.keptLengths(sides);
     const ids: number[] = [];
     const types: number[] = [];
@@ -87,7 +89,7 @@ export class Frame {
       const start = cutsLeft ? tokens.length - count : 0;
       for (let index = start; index < start + count; index++) {
         ids.push(tokens[index]);
-        types.push(part.type);
+        types.push(givesTypes ? part.type : 0);
         mask.push(1);
       }
     }

@@ -32,7 +32,8 @@ export class TextTokenizer {
     this.cuts = new Cuts(definition, this.pipeline.normalize);
     const truncation = truncationOf(definition, settings, options);
     const padding = paddingOf(definition, settings, options, this.pipeline);
-    this.frame = new Frame(definition.post_processor, { ...truncation, ...padding });
+    const givesTypes = settings.model_input_names?.includes("token_type_ids") ?? true;
+    this.frame = new Frame(definition.post_processor, { ...truncation, ...padding, givesTypes });
   }
 
   /** Tokenizes the whole strings, with no short cut. */
@@ -91,7 +92,7 @@ function paddingOf(
   settings: Settings,
   { fixedLength, config }: TokenizerOptions,
   pipeline: Pipeline,
-): Omit<FrameSettings, "maxLength" | "cutsLeft" | "strategy"> {
+): Pick<FrameSettings, "padTo" | "padMultiple" | "padToken" | "padType" | "padsLeft"> {
   const padding = isTransformer(config) || fixedLength !== undefined ? undefined : saved;
   const padMultiple = padding?.pad_to_multiple_of || 1;
   const length = typeof padding?.strategy === "object" ? padding.strategy.Fixed : 0;
