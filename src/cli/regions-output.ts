@@ -1,11 +1,14 @@
 // What `textcert regions` prints for people.
-import type { Region, Sentence } from "../models/regions/format.js";
+import type { LabelCoverage, Region, Sentence } from "../models/regions/format.js";
 import type { Classification } from "../regions/classify.js";
 import type { FitResult } from "../regions/fit.js";
-import type { Measurement } from "../regions/measure.js";
+import { type Measurement, wilsonInterval } from "../regions/measure.js";
 import type { FolderCheck } from "../regions/verify.js";
 import { paint, printable } from "./terminal.js";
 
+type Tally = Pick<LabelCoverage, "rows" | "inside">;
+
+const mostLabelsShown = 4;
 const mostRegionsShown = 10;
 const mostWrongShown = 10;
 const mostCoordinatesShown = 4;
@@ -36,14 +39,27 @@ function printRegion({ id, status, reason, log10Volume, counterexample }: Region
     console.log(`      ${near.distance.toPrecision(3)} away: ${sentenceLine(near)}`);
 }
 
-function printMeasurement({ accuracy, counts }: Measurement, rows: string): void {
-  console.log(`\nAccuracy on the ${rows} rows: ${percent(accuracy)}. Inside verified regions, with 95% intervals:`);
-  const width = Math.max(...Object.keys(counts).map((label) => printable(label).length));
-  for (const [label, { rows: count, inside, interval }] of Object.entries(counts)) {
-    const share = percent(inside / count).padStart("100.0%".length);
-    console.log(
-      `  ${printable(label).padEnd(width)}  ${share}  ${inside} of ${count} (${interval.map(percent).join(" to ")})`,
-    );
+/** Among many labels, the regions' own comes first, then the others together, then those of them that are let in. */
+function coverageLines(counts: Measurement["counts"], own: string): [name: string, Tally][] {
+  const labels = Object.entries(counts);
+  if (labels.length <= mostLabelsShown) return labels;
+  const others = labels.filter(([label]) => label !== own);
+  const total = (field: keyof Tally): number => others.reduce((sum, [, count]) => sum + count[field], 0);
+  return [
+    ...labels.filter(([label]) => label === own),
+    [`the ${others.length} other labels`, { rows: total("rows"), inside: total("inside") }],
+    ...others.filter(([, { inside }]) => inside > 0).map(([label, count]): [string, Tally] => [`  ${label}`, count]),
+  ];
+}
+
+function printMeasurement({ accuracy, counts }: Measurement, own: string, source: string): void {
+  console.log(`\nAccuracy on the ${source} rows: ${percent(accuracy)}. Inside verified regions, with 95% intervals:`);
+  const lines = coverageLines(counts, own);
+  const width = Math.max(...lines.map(([name]) => printable(name).length));
+  for (const [name, { rows, inside }] of lines) {
+    const share = percent(inside / rows).padStart("100.0%".length);
+    const interval = wilsonInterval(inside, rows).map(percent).join(" to ");
+    console.log(`  ${printable(name).padEnd(width)}  ${share}  ${inside} of ${rows} (${interval})`);
   }
 }
 
@@ -56,7 +72,7 @@ export function printFit({ summary, regions }: FitResult, folder: string): void 
     (first, second) => Number(first.status === "verified") - Number(second.status === "verified"),
   );
   printSome(troubledFirst, mostRegionsShown, printRegion, "in regions.json");
-  printMeasurement(summary, measuredOn);
+  printMeasurement(summary, summary.label, measuredOn);
   console.log(
     `A linear classifier of the labels gets ${percent(separability.train)} of the training rows, and ${percent(separability.measured)} of these.`,
   );
@@ -66,12 +82,12 @@ export function printFit({ summary, regions }: FitResult, folder: string): void 
   console.log(`\n${scope}\nWrote ${printable(folder)}`);
 }
 
-export function printCheck({ passed, failures, regions, measured }: FolderCheck): void {
+export function printCheck({ passed, failures, regions, measured, summary }: FolderCheck): void {
   console.log(`${regions.filter(({ status }) => status === "verified").length} of ${regions.length} regions hold.`);
   for (const { file, witness } of regions) {
     if (witness) console.log(`  ${file}: counterexample ${pointLine(witness)}; --json gives all of it`);
   }
-  if (measured) printMeasurement(measured, "given");
+  if (measured) printMeasurement(measured, summary.label, "given");
   console.log(scope);
   for (const failure of failures) console.log(`${paint("red", "Failed")}: ${printable(failure)}`);
   if (passed) console.log(paint("green", "Passed"));

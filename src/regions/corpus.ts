@@ -19,12 +19,21 @@ export interface Corpus {
   readonly warnings: readonly string[];
 }
 
-export const leastTexts = 5;
+type Names = Omit<Corpus, "rows" | "warnings">;
+
+const leastTexts = 5;
 const mostLabels = 1000;
 const validationShare = 0.25;
 
 const unique = <Value>(values: readonly Value[]): Value[] => [...new Set(values)];
 const keyOf = ({ text }: Labelled): string => foldName(text).replace(/\s+/g, " ");
+
+/** A label that the training rows lack stands for itself. */
+export const classOf = ({ classOfLabel }: Pick<Corpus, "classOfLabel">, label: string): string =>
+  classOfLabel.get(label) ?? label;
+
+/** The head's output that should lead for a label, or -1 if none stands for it. */
+export const outputOf = (corpus: Corpus, label: string): number => corpus.classes.indexOf(classOf(corpus, label));
 
 /** A seeded order that does not depend on the order given. */
 export function shuffled(texts: readonly string[], seed: number): string[] {
@@ -94,29 +103,24 @@ function mergedClasses(labels: readonly string[], merges: readonly [string, stri
   return new Map(labels.map((label) => [label, merged.get(label) ?? label]));
 }
 
-function requireEnoughRows(
-  train: readonly Labelled[],
-  name: string,
-  { label, classOfLabel, classes }: Pick<Corpus, "label" | "classOfLabel" | "classes">,
-): void {
+function requireEnoughRows(train: readonly Labelled[], name: string, names: Names): void {
+  const { label, classes } = names;
   if (classes.length < 2) {
     throw new InputError(`A head needs two classes, but every row of ${name} has the class ${listed(classes)}`);
   }
-  const ofClasses = textsByLabel(train.map((row) => ({ ...row, label: classOfLabel.get(row.label) as string })));
-  for (const [each, texts] of [[label, textsByLabel(train).get(label)] as const, ...ofClasses]) {
-    if (texts === undefined || texts.size >= leastTexts) continue;
-    throw new InputError(
-      `The class "${each}" has too few rows in ${name}: it needs ${leastTexts} different texts, and has ${texts.size}`,
-    );
-  }
+  const ownTexts = textsByLabel(train).get(label)?.size ?? 0;
+  const tooFew = `too few rows in ${name}: ${leastTexts} different texts are needed`;
+  if (ownTexts < leastTexts) throw new InputError(`The label "${label}" has ${tooFew}, and it has ${ownTexts}`);
+  const ofClasses = textsByLabel(train.map((row) => ({ ...row, label: classOf(names, row.label) })));
+  const small = [...ofClasses].filter(([, texts]) => texts.size < leastTexts).map(([each]) => each);
+  if (small.length === 0) return;
+  throw new InputError(
+    `${small.length === 1 ? "The class" : "Each of the classes"} ${listed(small)} has ${tooFew}. ` +
+      "Add rows, or join such labels to a larger class with --merge LABEL=CLASS",
+  );
 }
 
-function nameLabels(
-  train: readonly Labelled[],
-  name: string,
-  spellings: Spellings,
-  settings: FitSettings,
-): Omit<Corpus, "rows" | "warnings"> {
+function nameLabels(train: readonly Labelled[], name: string, spellings: Spellings, settings: FitSettings): Names {
   const labels = unique(train.map((row) => row.label)).sort();
   if (labels.length > mostLabels)
     throw new InputError(`${name} has ${labels.length} labels; the limit is ${mostLabels}`);

@@ -4,7 +4,7 @@ import type { Region, SamplePoint, Sentence } from "../models/regions/format.js"
 import { holds, largestAt, rowOf, rowsOf } from "../models/regions/points.js";
 import { distanceBetween } from "./algebra.js";
 import { log10Volume, type RegionBox } from "./boxes.js";
-import type { Corpus } from "./corpus.js";
+import { type Corpus, classOf, outputOf } from "./corpus.js";
 import { countByLabel } from "./measure.js";
 import { verdictOf } from "./prove.js";
 import { type Sample, thinned } from "./sample.js";
@@ -36,10 +36,9 @@ export function describeRegion(
   evidence: Evidence,
 ): Region {
   const { corpus, points, measuredOn } = evidence;
-  const ownClass = corpus.classOfLabel.get(corpus.label) as string;
   const inside = points.rows.filter((_, row) => holds(box, rowOf(points, row)));
   const measured = inside.filter(({ source }) => source === measuredOn);
-  const isWrong = ({ label }: Sentence): boolean => (corpus.classOfLabel.get(label) ?? label) !== ownClass;
+  const isWrong = ({ label }: Sentence): boolean => classOf(corpus, label) !== classOf(corpus, corpus.label);
   const region: Region = {
     id,
     ...verdictOf(result),
@@ -54,7 +53,7 @@ export function describeRegion(
   };
   if (result.witness === undefined || logits === undefined) return region;
   // A tie falsifies too, so the winner is sought among the rivals.
-  const winner = largestAt(logits.with(corpus.classes.indexOf(ownClass), Number.NEGATIVE_INFINITY));
+  const winner = largestAt(logits.with(outputOf(corpus, corpus.label), Number.NEGATIVE_INFINITY));
   const nearest = nearestSentences(points, result.witness);
   return { ...region, counterexample: { point: result.witness, logits, class: corpus.classes[winner], nearest } };
 }

@@ -70,7 +70,9 @@ export async function crossScores(
   for (let fold = 0; fold < folds; fold++) {
     const rest = where(embeddings, ({ source, text }) => source !== "test" && foldOf.get(text) !== fold);
     const held = where(embeddings, ({ source, text }) => source === "train" && foldOf.get(text) === fold);
-    scores.push(lowestFaces(await learnFaces(bench, rest, labels, faces), held));
+    bench.onProgress?.({ stage: "cross-validating", done: fold, total: folds });
+    scores.push(lowestFaces(await learnFaces({ ...bench, onProgress: undefined }, rest, labels, faces), held));
   }
+  bench.onProgress?.({ stage: "cross-validating", done: folds, total: folds });
   return scores.flat();
 }

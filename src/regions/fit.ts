@@ -1,4 +1,5 @@
 // From labelled sentences to a folder of verified regions.
+import type { BoxResult } from "../boxes/result.js";
 import { loadCore } from "../engine/backend.js";
 import { parseOptions } from "../engine/options.js";
 import { InputError } from "../errors.js";
@@ -6,14 +7,15 @@ import { openEmbedder } from "../models/embedding/embedder.js";
 import { denseToOnnx } from "../models/onnx/write.js";
 import { fileNames, type Region, type RegionSummary } from "../models/regions/format.js";
 import { openStage } from "../models/regions/stage.js";
-import { type Corpus, readCorpus } from "./corpus.js";
+import type { RegionBox } from "./boxes.js";
+import { type Corpus, outputOf, readCorpus } from "./corpus.js";
 import { describeRegion, type Evidence } from "./explain.js";
 import { ballCentres, buildGeometry, type Geometry } from "./geometry.js";
 import { type GivenHead, readGivenHead } from "./given-head.js";
 import { trainHead } from "./head.js";
 import { type Controls, type FitOptions, fitOptionsSchema } from "./options.js";
 import { type Plan, planOf } from "./plan.js";
-import { largestBalls, proveBoxes } from "./prove.js";
+import { largestBalls, type ProofOptions, proveBoxes } from "./prove.js";
 import { type Fitted, publish } from "./publish.js";
 import { checkDestination, saveFolder } from "./save.js";
 
@@ -50,6 +52,19 @@ async function embedCorpus(
   }
 }
 
+/** head.onnx is a rewriting that may round differently, so what holds on it must be proven on the user's graph too. */
+async function proveAgainOn(
+  { path }: GivenHead,
+  boxes: readonly RegionBox[],
+  results: readonly BoxResult[],
+  label: number,
+  options: ProofOptions,
+): Promise<BoxResult[]> {
+  const proven = boxes.filter((_, id) => results[id].status === "verified");
+  const again = await proveBoxes(path, proven, label, options);
+  return results.map((result, id) => (result.status === "verified" ? again[proven.indexOf(boxes[id])] : result));
+}
+
 async function decideRegions(
   head: Uint8Array,
   geometry: Geometry,
@@ -58,23 +73,13 @@ async function decideRegions(
   given?: GivenHead,
 ): Promise<Region[]> {
   const { corpus } = evidence;
-  const label = corpus.classes.indexOf(corpus.classOfLabel.get(corpus.label) as string);
+  const label = outputOf(corpus, corpus.label);
   const boxes =
     geometry.boxes.length > 0
       ? geometry.boxes
       : await largestBalls(head, ballCentres(geometry.points, corpus, plan), label, plan);
-  const results = await proveBoxes(head, boxes, label, plan);
-  if (given) {
-    // head.onnx is a rewriting that may round differently, so the user's own graph must be proven too.
-    const proven = [...results.keys()].filter((id) => results[id].status === "verified");
-    const again = await proveBoxes(
-      given.path,
-      proven.map((id) => boxes[id]),
-      label,
-      plan,
-    );
-    for (const [index, id] of proven.entries()) results[id] = again[index];
-  }
+  const onHead = await proveBoxes(head, boxes, label, plan);
+  const results = given ? await proveAgainOn(given, boxes, onHead, label, plan) : onHead;
   const stage = await openStage(head, fileNames.head);
   try {
     const regions: Region[] = [];

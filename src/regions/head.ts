@@ -2,7 +2,7 @@
 import { InputError } from "../errors.js";
 import type { DenseNetwork } from "../models/networks.js";
 import { largestAt } from "../models/regions/points.js";
-import type { Corpus } from "./corpus.js";
+import { type Corpus, outputOf } from "./corpus.js";
 import type { Geometry } from "./geometry.js";
 import type { Plan } from "./plan.js";
 import { partOf, type Sample } from "./sample.js";
@@ -88,9 +88,8 @@ export async function trainHead(
   if (axisUnits > firstWidth)
     throw new InputError(`The first layer has ${firstWidth} units, so not ${axisUnits} axis units`);
   const points = partOf(geometry.points, "train");
-  const classOf = (label: string): number => corpus.classes.indexOf(corpus.classOfLabel.get(label) as string);
-  const classes = points.rows.map((row) => classOf(row.label));
-  const label = classOf(corpus.label);
+  const classes = points.rows.map((row) => outputOf(corpus, row.label));
+  const label = outputOf(corpus, corpus.label);
   const rowsInEpoch = classes.length + 2 * augment;
   const training: Training = {
     points,

@@ -10,7 +10,7 @@ export interface Labelled {
 }
 
 /** Every embedding is held in memory: 1.5 GB at this many rows of 768 numbers. */
-export const mostRows = 500_000;
+const mostRows = 500_000;
 const mostListed = 50;
 
 export const nameOf = (data: LabelledData, role: string): string =>

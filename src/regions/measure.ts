@@ -26,9 +26,9 @@ export function countByLabel(rows: readonly Labelled[]): Map<string, number> {
   return counts;
 }
 
-/** `classOf` gives the logit that should lead for a label, or -1 if none stands for it. */
-export function accuracyOf(rows: readonly Labelled[], logits: Points, classOf: (label: string) => number): number {
-  return rowsOf(logits).filter((scores, row) => largestAt(scores) === classOf(rows[row].label)).length / rows.length;
+/** `outputOf` gives the logit that should lead for a label, or -1 if none stands for it. */
+export function accuracyOf(rows: readonly Labelled[], logits: Points, outputOf: (label: string) => number): number {
+  return rowsOf(logits).filter((scores, row) => largestAt(scores) === outputOf(rows[row].label)).length / rows.length;
 }
 
 export function coverageOf(

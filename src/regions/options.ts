@@ -4,7 +4,7 @@ import { engineOptionsSchema } from "../engine/options.js";
 import { datasetOptionsSchema } from "../io/dataset.js";
 import { embedderOptionsSchema, embedderSourceSchema } from "../models/embedding/options.js";
 
-export const mostRegions = 1000;
+const mostRegions = 1000;
 
 const share = z.number().min(0).max(1);
 const weight = z.number().min(0).max(1e6);
@@ -20,51 +20,77 @@ const geometrySchema = z.object({
   method: z
     .enum(["separating", "plain", "shrunk", "clustered", "balls"])
     .optional()
-    .describe("How regions are built: separating, or clustered with --head"),
-  exclude: z.array(z.string()).min(1).optional().describe("A label that regions must keep out: all the others"),
-  leak: share.positive().max(0.5).optional().describe("separating: the share of other rows allowed inside: 0.0075"),
+    .describe("How regions are built (default: separating, or clustered with --head)"),
+  exclude: z
+    .array(z.string())
+    .min(1)
+    .optional()
+    .describe("A label that regions must keep out (default: all the others)"),
+  leak: share
+    .positive()
+    .max(0.5)
+    .optional()
+    .describe("separating: the share of other rows allowed inside (default: 0.0075)"),
   coverage: share
     .positive()
     .optional()
     .describe("separating: the share of the label to stop growing at: 0.85, or 0.55 with few validation rows"),
-  faces: z.int().min(1).max(1024).optional().describe("separating: the separating faces to train: 128"),
+  faces: z.int().min(1).max(1024).optional().describe("separating: the separating faces to train (default: 128)"),
   rotate: z.boolean().optional().describe("Align the axes with the label's principal directions"),
-  axes: z.int().min(1).optional().describe("How many principal directions to keep: 128 for separating, otherwise all"),
-  clusters: z.int().min(1).max(mostRegions).optional().describe("clustered: how many: the fewest that keep others out"),
-  epsilon: z.number().positive().max(1e6).optional().describe("balls: half of a side: the largest that is verified"),
-  balls: z.int().min(1).max(mostRegions).optional().describe("balls: how many training rows get one: 100"),
+  axes: z
+    .int()
+    .min(1)
+    .optional()
+    .describe("How many principal directions to keep (default: 128 for separating, otherwise all)"),
+  clusters: z
+    .int()
+    .min(1)
+    .max(mostRegions)
+    .optional()
+    .describe("clustered: how many (default: the fewest that keep others out)"),
+  epsilon: z
+    .number()
+    .positive()
+    .max(1e6)
+    .optional()
+    .describe("balls: half of a side (default: the largest that is verified)"),
+  balls: z.int().min(1).max(mostRegions).optional().describe("balls: how many training rows get one (default: 100)"),
 });
 
 const trainingSchema = z.object({
-  hidden: z.array(z.int().min(1).max(4096)).max(8).optional().describe("The width of a hidden layer; once for each"),
+  hidden: z.array(z.int().min(1).max(4096)).max(8).optional().describe("The width of a hidden layer"),
   axisUnits: z.int().min(0).optional().describe("First-layer units that each read one axis"),
-  epochs: z.int().min(1).max(10_000).optional().describe("Passes over the rows: 150, within 1,500 to 20,000 steps"),
+  epochs: z
+    .int()
+    .min(1)
+    .max(10_000)
+    .optional()
+    .describe("Passes over the rows (default: 150, within 1,500 to 20,000 steps)"),
   learningRate: z.number().positive().max(1).optional().describe("Adam's first step size"),
   noise: z.number().min(0).max(10).optional().describe("Noise on training rows, relative to their spread"),
   augment: z.int().min(1).max(1e6).optional().describe("Points from inside the boxes, and from outside, in an epoch"),
   pgd: z.enum(["fixed", "clipped", "per-axis"]).optional().describe("Train on attacked points, with this kind of step"),
-  pgdSamples: z.int().min(1).max(1e6).optional().describe("Attacked points in an epoch: 500"),
-  pgdSteps: z.int().min(1).max(100).optional().describe("Steps of each attack: 10"),
+  pgdSamples: z.int().min(1).max(1e6).optional().describe("Attacked points in an epoch (default: 500)"),
+  pgdSteps: z.int().min(1).max(100).optional().describe("Steps of each attack (default: 10)"),
   pgdEpsilon: weight.positive().optional().describe("The size of a step; for per-axis, a share of each side"),
-  alpha: weight.optional().describe("The weight of the loss on rows: 1"),
-  beta: weight.optional().describe("The weight of the loss on attacked points: 1"),
-  certify: z.enum(["intervals", "linear", "none"]).optional().describe("The bounds in the loss: intervals"),
+  alpha: weight.optional().describe("The weight of the loss on rows (default: 1)"),
+  beta: weight.optional().describe("The weight of the loss on attacked points (default: 1)"),
+  certify: z.enum(["intervals", "linear", "none"]).optional().describe("The bounds in the loss (default: intervals)"),
   certifyWeight: weight.positive().optional().describe("The weight of the loss on those bounds"),
 });
 export const trainingOptionNames = trainingSchema.keyof().options;
 
 export const fitOptionsSchema = z.object({
   train: dataSchema.describe("Labelled sentences to build and train on"),
-  val: dataSchema.optional().describe("Labelled sentences that set the regions' edge: a seeded quarter of --train"),
+  val: dataSchema
+    .optional()
+    .describe("Labelled sentences that set the regions' edge (default: a seeded quarter of --train)"),
   test: dataSchema.optional().describe("Labelled sentences that are only measured"),
   label: z.string().min(1).describe("The label to build regions around"),
   out: z.string().min(1).describe("The folder to write"),
   merge: z.record(z.string(), z.string().trim().min(1)).optional().describe("Give a label another's class in the head"),
   head: z.string().min(1).optional().describe("An ONNX head that was trained elsewhere, on the embeddings as they are"),
-  classes: z
-    .array(z.string().min(1))
-    .optional()
-    .describe("The class of each output of --head; once for each, in order"),
+  classes: z.array(z.string().min(1)).optional().describe("The class of each output of --head, in order"),
   ...geometrySchema.shape,
   ...trainingSchema.shape,
   ...embedderOptionsSchema.shape,
@@ -94,7 +120,7 @@ export const verifyOptionsSchema = z.object({
 export type VerifySettings = z.output<typeof verifyOptionsSchema>;
 
 export interface RegionProgress {
-  readonly stage: "embedding" | "separating" | "clustering" | "training" | "growing" | "verifying";
+  readonly stage: "embedding" | "separating" | "cross-validating" | "clustering" | "training" | "growing" | "verifying";
   readonly done: number;
   readonly total: number;
 }

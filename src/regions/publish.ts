@@ -10,7 +10,7 @@ import {
   type RegionsFile,
 } from "../models/regions/format.js";
 import { rowOf } from "../models/regions/points.js";
-import type { Corpus } from "./corpus.js";
+import { type Corpus, classOf, outputOf } from "./corpus.js";
 import { samplePoints } from "./explain.js";
 import { type Geometry, runGraph } from "./geometry.js";
 import { accuracyOf, countByLabel, coverageOf } from "./measure.js";
@@ -40,10 +40,8 @@ function recordedOptions({ out, train, val, test, embedder, ...rest }: Plan): Re
 }
 
 /** A head that gives one class everywhere verifies every box, and is of no use. */
-function weakHeadWarnings(accuracy: number, measured: Sample, { classOfLabel }: Corpus): string[] {
-  const classes = countByLabel(
-    measured.rows.map((row) => ({ ...row, label: classOfLabel.get(row.label) ?? row.label })),
-  );
+function weakHeadWarnings(accuracy: number, measured: Sample, corpus: Corpus): string[] {
+  const classes = countByLabel(measured.rows.map((row) => ({ ...row, label: classOf(corpus, row.label) })));
   const isWeak = classes.size > 1 && accuracy <= Math.max(...classes.values()) / measured.rows.length;
   return isWeak ? ["The head is no more accurate than always answering the commonest class"] : [];
 }
@@ -53,7 +51,7 @@ function contentFiles(
   measured: Sample,
 ): Map<string, string | Uint8Array> {
   const verified = regions.filter(({ status }) => status === "verified");
-  const label = corpus.classes.indexOf(corpus.classOfLabel.get(corpus.label) as string);
+  const label = outputOf(corpus, corpus.label);
   const probe = { text: embeddings.rows[0].text, vector: Array.from(rowOf(embeddings, 0)) };
   const regionsFile: RegionsFile = {
     version: folderVersion,
@@ -80,15 +78,15 @@ export async function publish(
   const { corpus, embeddings, geometry, regions, measuredOn } = fitted;
   const measured = partOf(geometry.points, measuredOn);
   const withStatus = (status: Region["status"]): Region[] => regions.filter((region) => region.status === status);
-  const classOf = (label: string): number => corpus.classes.indexOf(corpus.classOfLabel.get(label) ?? label);
-  const accuracy = accuracyOf(measured.rows, await runGraph(fitted.head, fileNames.head, measured), classOf);
+  const logits = await runGraph(fitted.head, fileNames.head, measured);
+  const accuracy = accuracyOf(measured.rows, logits, (label) => outputOf(corpus, label));
   const files = contentFiles(fitted, measured);
   const summary: RegionSummary = {
     format: folderFormat,
     version: folderVersion,
     classes: [...corpus.classes],
     label: corpus.label,
-    class: corpus.classes[classOf(corpus.label)],
+    class: classOf(corpus, corpus.label),
     classOfLabel: Object.fromEntries(corpus.classOfLabel),
     accuracy,
     regions: regions.length,

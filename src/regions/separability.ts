@@ -1,3 +1,4 @@
+// How well a linear classifier tells the labels apart.
 import { denseToOnnx } from "../models/onnx/write.js";
 import type { RegionSummary } from "../models/regions/format.js";
 import { runGraph } from "./geometry.js";
@@ -14,10 +15,10 @@ export async function linearSeparability(
   measured: Sample,
   labels: readonly string[],
 ): Promise<RegionSummary["separability"]> {
-  const classOf = (label: string): number => labels.indexOf(label);
+  const outputOf = (label: string): number => labels.indexOf(label);
   const network = await train(bench, {
     points: trained,
-    classes: trained.rows.map((row) => classOf(row.label)),
+    classes: trained.rows.map((row) => outputOf(row.label)),
     hidden: [],
     classOfOutput: [...labels.keys()],
     steps: training.steps,
@@ -27,6 +28,6 @@ export async function linearSeparability(
   });
   const model = denseToOnnx(network);
   const accuracyOn = async (sample: Sample): Promise<number> =>
-    accuracyOf(sample.rows, await runGraph(model, "the linear classifier", sample), classOf);
+    accuracyOf(sample.rows, await runGraph(model, "the linear classifier", sample), outputOf);
   return { train: await accuracyOn(trained), measured: await accuracyOn(measured) };
 }

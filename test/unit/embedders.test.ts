@@ -123,3 +123,12 @@ test("own vectors are looked up by text", async () => {
     "bad.jsonl, line 2",
   );
 });
+
+test("own vectors that two embedders gave, and options that would change nothing, are refused", async () => {
+  const own = (vector: number[]) => scratch("own.jsonl", JSON.stringify({ text: "a", vector }));
+  expect((await embed({ vectors: [own([1, 2]), own([1.01, 2])] }, ["a"])).vectors).toEqual([[1, 2]]);
+  for (const other of [own([2, 1]), own([1, 2, 3])]) {
+    await expect(embed({ vectors: [own([1, 2]), other] }, ["a"])).rejects.toThrow('line 1: "a" already has another');
+  }
+  await expect(embed({ vectors: [own([1, 2])], normalize: true }, ["a"])).rejects.toThrow("normalize applies only");
+});

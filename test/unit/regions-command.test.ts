@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { openRegions, radius } from "../../src/index.js";
 import { csvOf, tinyEmbedder } from "../support/regions.js";
-import { eventually, scratch, start, textcert } from "../support/runs.js";
+import { eventually, scratch, start, startServer, textcert } from "../support/runs.js";
 
 vi.stubEnv("TEXTCERT_CACHE", scratch("cache"));
 
@@ -50,6 +50,15 @@ test("verify exits with 0, with 1 for a missed limit, and with 2 for bad input",
   expect((await textcert("regions", "verify", train)).code).toBe(2);
 });
 
+test("among many labels, the others are counted together, and only those inside are named", async () => {
+  const strangers = ["a", "b", "c"].map((label) => ({ text: rows[20].text, label }));
+  const fresh = scratch("many.csv", csvOf([rows[0], ...strangers, { ...rows[0], label: "twin" }]));
+  const { stdout } = await textcert("regions", "verify", out, "--data", fresh);
+  expect(stdout).toMatch(
+    /good +100.0% {2}1 of 1 .*\n {2}the 4 other labels +25.0% {2}1 of 4 .*\n {4}twin .*\nThe proofs/,
+  );
+});
+
 test("Ctrl-C leaves the earlier folder whole", async () => {
   const before = readFileSync(join(out, "summary.json"));
   const running = start([...fit, "--epochs", "10000", "--augment", "1000000"]);
@@ -71,4 +80,19 @@ test("a region folder is a model whose radius agrees with enumeration", async ()
   const distances = labels.filter(({ label }) => label === "bad").map(({ text }) => text.split("bad").length - 1);
   const result = await radius(rows[0].text, { model: out, synonyms, stopwords: "none", threads: 1 });
   expect(result).toMatchObject({ status: "exact", predicted: "good", attackDistance: Math.min(...distances) });
+});
+
+test("the server labels a text as the library does", async () => {
+  const folder = scratch("served");
+  await textcert(...fit, "--out", folder, "--epochs", "200", "--hidden", "48", "--faces", "4");
+  const regions = await openRegions(folder, { threads: 1 });
+  const [{ label, region, proven }] = await regions.classify([rows[0].text]);
+  await regions.close();
+  const server = await startServer("--regions", `r=${folder}`, "--threads", "1");
+  expect(await server.post("/v1/region", { regions: "r", text: rows[0].text })).toMatchObject({
+    label,
+    region,
+    proven,
+  });
+  expect((await server.stop("SIGTERM")).code).toBe(0);
 });

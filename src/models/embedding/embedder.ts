@@ -38,9 +38,15 @@ export interface OpenEmbedderOptions extends EmbedderOptions {
   readonly backend?: BackendChoice;
 }
 
+const modelOptions = ["revision", "weights", "pooling", "normalize"] as const;
+
 export async function openEmbedder(options: OpenEmbedderOptions): Promise<Embedder> {
   const { embedder = defaultEmbedder, vectors } = options;
   if (vectors && options.embedder) throw new InputError("Give an embedder or your own vectors, not both");
+  const ofModel = modelOptions.find((option) => options[option] !== undefined);
+  if (ofModel && (vectors || typeof embedder === "function")) {
+    throw new InputError(`The option ${ofModel} applies only to a model: your own vectors are used as they are`);
+  }
   if (vectors) return (await import("./own-vectors.js")).openVectorFiles(vectors);
   if (typeof embedder === "function") return (await import("./own-vectors.js")).openEmbedFunction(embedder);
   return (await import("./model-embedder.js")).openModelEmbedder(embedder, options);

@@ -25,3 +25,9 @@ export const embedderIdentitySchema = z.object({
   settings: sentenceSettingsSchema.nullable(),
 });
 export type EmbedderIdentity = z.output<typeof embedderIdentitySchema>;
+
+/** Whether two vectors differ by at most `tolerance` times the first one's length. */
+export function isNear(known: ArrayLike<number>, other: ArrayLike<number>, tolerance: number): boolean {
+  const differences = Array.from(known, (value, axis) => value - other[axis]);
+  return known.length === other.length && Math.hypot(...differences) <= tolerance * Math.hypot(...Array.from(known));
+}

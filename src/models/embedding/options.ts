@@ -21,9 +21,12 @@ export const embedderSourceSchema = z.object({
 export type EmbedderSource = z.output<typeof embedderSourceSchema>;
 
 export const embedderOptionsSchema = embedderSourceSchema.extend({
-  revision: z.string().min(1).optional().describe("The branch, tag or commit of a hub embedder: main"),
+  revision: z.string().min(1).optional().describe("The branch, tag or commit of a hub embedder (default: main)"),
   weights: z.string().min(1).optional().describe("The embedder's weights file, where it has several"),
-  pooling: z.enum(poolings).optional().describe("How token states become one vector: as the embedder's settings say"),
+  pooling: z
+    .enum(poolings)
+    .optional()
+    .describe("How token states become one vector (default: as the embedder's settings say)"),
   normalize: z.boolean().optional().describe("Scale each vector to length 1, whatever the embedder's settings say"),
 });
 export type EmbedderOptions = z.output<typeof embedderOptionsSchema>;

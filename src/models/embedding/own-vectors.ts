@@ -4,11 +4,14 @@ import { InputError, messageOf } from "../../errors.js";
 import { streamLines } from "../../io/text-file.js";
 import { parseJson } from "../json-file.js";
 import type { EmbedControls, Embedder, Embeddings } from "./embedder.js";
+import { isNear } from "./identity.js";
 import type { EmbedFunction } from "./options.js";
 
 const textsPerCall = 256;
 /** Squares of larger values, which training forms, would leave float32's range. */
 const mostMagnitude = 1e12;
+/** One embedder may answer a repeated text a little differently. Another one's vector is unrelated. */
+const repeatTolerance = 0.1;
 const lineSchema = z.object({
   text: z.string(),
   vector: z.array(z.number()).optional(),
@@ -79,7 +82,11 @@ export async function openVectorFiles(paths: readonly string[]): Promise<Embedde
       if (line.trim() === "") continue;
       const { text, embedding, vector = embedding } = parseJson(line, lineSchema, place);
       if (vector === undefined) throw new InputError(`${place}: there is no \`vector\``);
-      if (!table.has(text)) table.set(text, Float32Array.from(vector));
+      const earlier = table.get(text);
+      if (earlier === undefined) table.set(text, Float32Array.from(vector));
+      else if (!isNear(earlier, vector, repeatTolerance)) {
+        throw new InputError(`${place}: ${quoted(text)} already has another vector. Are two embedders mixed?`);
+      }
     }
   }
   const lookUp = (text: string): Float32Array => {

@@ -1,6 +1,7 @@
 // A region folder as it runs: text, embedding, projected point, logits.
 import { InputError } from "../../errors.js";
 import { type Embedder, type Embeddings, type OpenEmbedderOptions, openEmbedder } from "../embedding/embedder.js";
+import { isNear } from "../embedding/identity.js";
 import type { EmbedderSource } from "../embedding/options.js";
 import { damaged, readUnchanged } from "./folder.js";
 import { fileNames, type RegionFolder } from "./format.js";
@@ -20,7 +21,7 @@ export interface Pipeline {
 
 export type PipelineOptions = EmbedderSource & Pick<OpenEmbedderOptions, "threads" | "backend">;
 
-/** Relative to the vector's length. Runtimes differ by about 1e-6; quantisation, and other weights, by far more. */
+/** Runtimes differ by about 1e-6; quantisation, and other weights, by far more. */
 const probeTolerance = 1e-3;
 
 function embedderOptionsOf({ path, summary }: RegionFolder, options: PipelineOptions): OpenEmbedderOptions {
@@ -43,10 +44,7 @@ async function requireSameEmbedder(embedder: Embedder, folder: RegionFolder): Pr
   const { text, vector } = folder.probe;
   if (!embedder.canEmbed(text)) return;
   const { values } = await embedder.embed([text]);
-  const distance = Math.hypot(...vector.map((value, axis) => value - values[axis]));
-  if (values.length !== vector.length || !(distance <= probeTolerance * Math.hypot(...vector))) {
-    throw otherEmbedder(embedder, folder);
-  }
+  if (!isNear(vector, values, probeTolerance)) throw otherEmbedder(embedder, folder);
 }
 
 function otherEmbedder(embedder: Embedder, { path, summary }: RegionFolder): InputError {
