@@ -38,17 +38,13 @@ export async function writeReport(results: string | readonly string[], options: 
   if ((out ?? csv) === undefined) throw new InputError("Name a file to write, with --out FILE.html or --csv FILE.csv");
   const opened = await openResults([...new Set([results].flat())]);
   const targets = new Map<string, "html" | "csv">();
-  for (const [path, kind] of [
-    [out, /\.csv$/i.test(out ?? "") ? "csv" : "html"],
-    [csv, "csv"],
-  ] as const) {
-    if (path === undefined) continue;
+  for (const path of [out, csv].filter((given) => given !== undefined)) {
     // `report a.jsonl --out b.jsonl` is a slip that would cost a run.
     if (/\.(?:jsonl?|onnx|vnnlib)$/i.test(path))
       throw new InputError(`Cannot write ${path}: name an .html or .csv file`);
     const realPath = resolveOutput(path, opened.sources);
     if (targets.has(realPath)) throw new InputError(`--out and --csv both name ${path}`);
-    targets.set(realPath, kind);
+    targets.set(realPath, path === csv || /\.csv$/i.test(path) ? "csv" : "html");
   }
   for (const [realPath, kind] of targets) await opened[kind](realPath);
 }

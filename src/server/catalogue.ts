@@ -94,6 +94,7 @@ export class Catalogue {
     const { remote } = this;
     const settings = { ...this.shared, model };
     const verifier = await (remote ? createVerifier({ ...settings, threads: 1 }) : warmVerifier(settings));
+    for (const warning of verifier.info.warnings) this.log(warning);
     const service = radiusService(verifier);
     // With a queue, the model was needed only for its labels and hashes.
     if (remote) await service.close();

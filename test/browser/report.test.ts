@@ -118,3 +118,27 @@ test("regions have coverage, verdicts and a picture", async () => {
   expect(await overflowsSideways(page)).toBe(false);
   expect(faults).toEqual([]);
 });
+
+test("of many labels, those that the regions hold the most of are drawn, each in a colour of its own", async () => {
+  const names = Array.from({ length: 20 }, (_, index) => `label${index}`);
+  const { page, faults } = await open(writeRegionFolder(at("many-labels"), "a", names), phone);
+  const swatches = card(page, "Regions and sentences").locator(".legend").first().locator("span");
+  expect(await swatches.allTextContents()).toEqual(["positive", ...names.slice(-5).reverse(), "16 other labels"]);
+  const colours = await swatches.locator("i").evaluateAll((all) => all.map(({ style }) => style.background));
+  expect(new Set(colours).size).toBe(7);
+  await page.getByText("16 other labels, at most 14.0% each").click();
+  expect(await card(page, "Coverage by label").locator("tbody tr").count()).toBe(16);
+  expect(await overflowsSideways(page)).toBe(false);
+  expect(faults).toEqual([]);
+});
+
+test("a robust row is safe at any radius, in the table and along the curve", async () => {
+  const paths = [writeResults(at("short.jsonl"), [robust, exact(5)]), writeResults(at("long.jsonl"), [exact(9)])];
+  const { page } = await open(paths);
+  await page.getByLabel("Sort", { exact: true }).selectOption("Smallest radius");
+  expect(await page.locator("td[data-heading='Safe radius']").allTextContents()).toEqual(["5", "any"]);
+  const lines = card(page, "Certified accuracy").locator("[aria-label=line] path");
+  await lines.first().waitFor();
+  const widths = await lines.evaluateAll((all) => all.map((line) => line.getBoundingClientRect().width));
+  expect(widths[0]).toBeCloseTo(widths[1], 0);
+});

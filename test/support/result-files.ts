@@ -55,7 +55,7 @@ export function writeResults(path: string, sketches: readonly RowSketch[], chang
 }
 
 /** Writes the files of a region folder that a report reads: one verified region, one falsified, and three points. */
-export function writeRegionFolder(path: string, text: string): string {
+export function writeRegionFolder(path: string, text: string, moreLabels: readonly string[] = []): string {
   const sentence = { text, label: "positive", source: "train" } as const;
   const shape = { reason: "by search", seconds: 0.5, log10Volume: -1.5, examples: [sentence], wrong: [] };
   const counterexample = { point: [2.5, 2.5], logits: [1, 0], class: "negative", nearest: [] };
@@ -98,6 +98,7 @@ export function writeRegionFolder(path: string, text: string): string {
     ...{ separability: { train: 1, measured: 1 }, axes: 2, options: {}, backend: "wasm", warnings: [] },
     coverage: { negative: 0, positive: 0.5 },
     counts: {
+      ...Object.fromEntries(moreLabels.map((label, inside) => [label, { rows: 100, inside, interval: [0, 1] }])),
       negative: { rows: 1, inside: 0, interval: [0, 0.79] },
       positive: { rows: 2, inside: 1, interval: [0.09, 0.91] },
     },

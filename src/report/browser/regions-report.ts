@@ -7,11 +7,17 @@ import { badge, box, type Child, count, counted, duration, element, note, percen
 import { card, chooser, embedded, legend, pagedTable, settingsList, showReport, tiles, warning } from "./layout.js";
 
 const { name, summary, regions, points, drawnAxes } = embedded<RegionsReportData>("report");
+const isOwn = ({ label }: { label: string }): boolean => label === summary.label;
+/** The regions' own label, then those that the regions hold the most of. */
 const coverage = Object.entries(summary.counts)
   .map(([label, counts]) => ({ label, ...counts, share: counts.inside / (counts.rows || 1) }))
-  .sort((first, second) => Number(second.label === summary.label) - Number(first.label === summary.label));
-const labels = coverage.map(({ label }) => label);
-const colourOf = ({ label }: { label: string }): string => seriesColour(Math.max(0, labels.indexOf(label)));
+  .sort((first, second) => Number(isOwn(second)) - Number(isOwn(first)) || second.share - first.share);
+/** Only these get a bar and a colour, so that no two labels share one. */
+const drawn = coverage.slice(0, 6);
+const labels = drawn.map(({ label }) => label);
+const others = coverage.length > drawn.length && counted(coverage.length - drawn.length, "other label");
+const colourOf = ({ label }: { label: string }): string =>
+  labels.includes(label) ? seriesColour(labels.indexOf(label)) : colours.muted;
 const verdictColours = { verified: colours.safe, falsified: colours.attack, unknown: colours.estimate };
 const barHeight = 58;
 
@@ -27,8 +33,8 @@ function headline(): HTMLElement {
       `${count(verified)} of ${count(regions.length)}`,
       `${falsified} falsified, ${unknown} unknown`,
     ],
-    [`Coverage of “${summary.label}”`, ...part(coverage.filter(({ label }) => label === summary.label))],
-    ["Other labels inside", ...part(coverage.filter(({ label }) => label !== summary.label))],
+    [`Coverage of “${summary.label}”`, ...part(coverage.filter(isOwn))],
+    ["Other labels inside", ...part(coverage.filter((row) => !isOwn(row)))],
     ["Accuracy", percent(summary.accuracy), `of the head, on ${summary.measuredOn} rows`],
   ]);
 }
@@ -44,18 +50,27 @@ function coverageFigure(): HTMLElement {
     x: { label: "Inside a verified region", domain: [0, 1], tickFormat: ".0%", ticks: 5, grid: true },
     y: { axis: null, domain: labels, padding: 0.6 },
     marks: [
-      Plot.barX(coverage, { x: "share", y: "label", fill: colourOf }),
-      Plot.ruleY(coverage, {
+      Plot.barX(drawn, { x: "share", y: "label", fill: colourOf }),
+      Plot.ruleY(drawn, {
         y: "label",
         x1: (row: Row) => row.interval[0],
         x2: (row: Row) => row.interval[1],
         marker: "tick",
       }),
-      Plot.text(coverage, { y: "label", text: caption, frameAnchor: "left", dx: 4, dy: -20 }),
+      Plot.text(drawn, { y: "label", text: caption, frameAnchor: "left", dx: 4, dy: -20 }),
     ],
   }));
   const explanation = `The share of each label’s ${summary.measuredOn} rows inside a verified region, with its 95% interval.`;
-  return card("Coverage by label", explanation, figure);
+  return card("Coverage by label", explanation, figure, others && coverageTable(others));
+}
+
+function coverageTable(title: string): HTMLElement {
+  const rows = coverage.slice(drawn.length);
+  const table = pagedTable(["Label", "#Inside", "#Rows", "#Share", "#95% interval"], rows.length, (position) => {
+    const { label, inside, rows: all, share, interval } = rows[position];
+    return [label, count(inside), count(all), percent(share), interval.map(percent).join(" to ")];
+  });
+  return element("details", {}, element("summary", {}, `${title}, at most ${percent(rows[0].share)} each`), table);
 }
 
 /** The view follows the sentences: a side far beyond all of them runs off the edge. */
@@ -127,7 +142,10 @@ function pictureCard(): HTMLElement {
       "an axis that is not shown. A cross is a counterexample.",
     box("controls", ...choosers),
     holder,
-    legend(labels.map((label) => [label, colourOf({ label })])),
+    legend([
+      ...labels.map((label) => [label, colourOf({ label })] as const),
+      ...(others ? [[others, colours.muted] as const] : []),
+    ]),
     legend(verdicts.map((status) => [`${status} region`, verdictColours[status]])),
   );
 }

@@ -17,8 +17,13 @@ export const boundsLegend = (): HTMLElement =>
   ]);
 
 export function certifiedFigure(runs: readonly RunOverview[]): HTMLElement {
-  const points = runs.flatMap(({ name, summary }, run) => summary.certified.map((point) => ({ ...point, name, run })));
-  const deepest = points.reduce((most, { radius }) => Math.max(most, radius), 1);
+  const deepest = Math.max(1, ...runs.map(({ summary }) => summary.certified.length - 1));
+  const points = runs.flatMap(({ name, summary: { certified, statuses, rows } }, run) => {
+    // Past a run's own list only its robust rows are left, and they are certified at every radius.
+    const end = { radius: deepest, rows: statuses.robust, share: statuses.robust / rows };
+    const isShort = rows > 0 && certified.length <= deepest;
+    return [...certified, ...(isShort ? [end] : [])].map((point) => ({ ...point, name, run }));
+  });
   const place = { x: "radius", y: "share" };
   const colour = ({ run }: { run: number }): string => seriesColour(run);
   const title = ({ name, radius, share, rows }: (typeof points)[number]): string =>

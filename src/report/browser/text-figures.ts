@@ -49,12 +49,8 @@ function heatMap(row: ShownRow, { importance, margin }: RowDetails): HTMLElement
     word.style.setProperty("--heat", String(heat));
     return { side, start, end, nodes: [word] };
   });
-  const scale = `The most that one replacement of each word lowers the margin, from 0 to 1. Here 1 is ${largest}`;
-  return box(
-    "heat",
-    markedText(row, marks),
-    note(margin === undefined ? `${scale}.` : `${scale}, of a margin of ${margin}.`),
-  );
+  const scale = `How far each word’s worst replacement lowers the margin, as a share of the largest drop (${largest}).`;
+  return box("heat", markedText(row, marks), note(scale, margin !== undefined && ` The margin starts at ${margin}.`));
 }
 
 export function textFigures(row: ShownRow, details: RowDetails): HTMLElement {

@@ -17,11 +17,16 @@ import { attackMarks, markedText } from "./verdict.js";
 const longestPlainStretch = 240;
 const headings = ["Row", "Status", "Label", "#Safe radius", "#Attack", "Text", "#Time"];
 
+/** A robust row is safe at any radius, however few of its words can change. */
+function radiusOf({ status, safeRadius }: ShownRow): number | null {
+  if (status === "robust") return Number.MAX_SAFE_INTEGER;
+  return status === "vacuous" ? null : safeRadius;
+}
+
 /** Rows that the search had no bound for go last in either direction. */
-const radiusOf = ({ status, safeRadius }: ShownRow): number | null => (status === "vacuous" ? null : safeRadius);
 const orders: readonly [name: string, rank?: (row: ShownRow) => number][] = [
   ["Row"],
-  ["Smallest radius", (row) => radiusOf(row) ?? Number.MAX_SAFE_INTEGER],
+  ["Smallest radius", (row) => radiusOf(row) ?? Number.MAX_VALUE],
   ["Largest radius", (row) => -(radiusOf(row) ?? -1)],
   ["Slowest", (row) => -row.seconds],
 ];
@@ -62,7 +67,7 @@ function cellsOf(row: ShownRow, open: () => void): Child[] {
     ),
     badge(row.status),
     box("", row.label, changedTo && note(`→\u00a0${changedTo}`)),
-    String(radiusOf(row) ?? "–"),
+    row.status === "robust" ? "any" : String(radiusOf(row) ?? "–"),
     String(row.attackDistance ?? "–"),
     box("", markedText(row, attackMarks(substitutionsOf(row)), longestPlainStretch), row.message && note(row.message)),
     duration(row.seconds),
@@ -107,26 +112,14 @@ export function textSections({ name, summary, example }: RunOverview, run: numbe
 
   const search = element("input", { type: "search", placeholder: "Search texts", ariaLabel: "Search texts" });
   search.oninput = () => list({ query: search.value.trim().toLowerCase() });
+  const orderNames = orders.map(([order]) => order);
+  const listedRows = (): ShownRow[] => listed.map((position) => rows.at(position));
   const controls = box(
     "controls",
     search,
     chooser("Status", ["all", ...statuses], (status) => list({ status })),
-    chooser(
-      "Sort",
-      orders.map(([order]) => order),
-      (order) => list({ order }),
-    ),
-    element(
-      "button",
-      {
-        onclick: () =>
-          download(
-            name,
-            listed.map((position) => rows.at(position)),
-          ),
-      },
-      "Download CSV",
-    ),
+    chooser("Sort", orderNames, (order) => list({ order })),
+    element("button", { onclick: () => download(name, listedRows()) }, "Download CSV"),
   );
   return [oneText, card("Texts", "Each text with the smallest attack that was found.", controls, listing)];
 }

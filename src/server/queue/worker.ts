@@ -29,7 +29,7 @@ export async function work(options: WorkerOptions, signal: AbortSignal, log: Log
     const { backend, threads } = worker;
     worker.add({ skill: boxSkill, service: boxService(threads, options.backend), backend, threads });
     await worker.heartbeat();
-    log(`Ready: ${threads} threads on the ${backend} back end, for ${model ?? "the models that runs name"}.`);
+    log(`Ready for ${model ?? "the models that runs name"} (back end: ${backend}, threads: ${threads}).`);
     void repeat(() => worker.heartbeat(), heartbeatMilliseconds, signal, log);
     await untilAborted(signal);
   } finally {
