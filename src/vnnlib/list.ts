@@ -26,19 +26,25 @@ const isHeader = (cells: readonly string[]): boolean => !columnsIn(cells).slice(
 /** A comment, or the line on which Excel names the separator. */
 const isRemark = (firstCell: string): boolean => /^\s*(#|sep=.?$)/i.test(firstCell);
 
-function instanceOf({ line, cells, fault }: DelimitedRow, columns: readonly number[]): Instance {
-  const [network, property, seconds] = columns.map((column) => cells[column]?.trim() ?? "");
-  // Where a spreadsheet separates with semicolons, it writes a decimal comma.
-  const timeout = seconds === "" ? undefined : Number(seconds.replace(/,(?=\d\d?$)/, "."));
+/** Where a spreadsheet separates with semicolons, it writes a decimal comma, and may write 1200 as 1.200. */
+const decimalComma = /,(?=\d\d?$)/;
+const thousandsPoint = /^[1-9]\d{0,2}\.\d{3}$/;
+
+function instanceOf({ line, cells, fault }: DelimitedRow, hasDecimalCommas: boolean): Instance {
+  const [network, property, seconds] = cells;
+  const timeout = seconds === "" ? undefined : Number(seconds.replace(decimalComma, "."));
   const faulty = (reason: string): Instance => ({ network, property, fault: `Line ${line} of the list: ${reason}` });
   if (fault) return faulty(fault);
   if (network === "" || property === "") return faulty("expected a network, a property and a timeout");
+  if (hasDecimalCommas && thousandsPoint.test(seconds)) {
+    return faulty(`the timeout '${seconds}' is ambiguous, since others have a decimal comma: write it without a point`);
+  }
   if (timeout === undefined || (timeout > 0 && Number.isFinite(timeout))) return { network, property, timeout };
   return faulty(`the timeout '${seconds}' is not a positive number of seconds`);
 }
 
 export async function readInstances(path: string): Promise<Instance[]> {
-  const instances: Instance[] = [];
+  const rows: DelimitedRow[] = [];
   let columns: number[] | undefined;
   for await (const row of readDelimited(path, { isHeader, mostBytes: mostListBytes })) {
     if (isRemark(row.cells[0])) continue;
@@ -46,9 +52,10 @@ export async function readInstances(path: string): Promise<Instance[]> {
       columns = columnsIn(row.cells);
     } else {
       columns ??= [0, 1, 2];
-      instances.push(instanceOf(row, columns));
+      rows.push({ ...row, cells: columns.map((column) => row.cells[column]?.trim() ?? "") });
     }
   }
-  if (instances.length === 0) throw new InputError(`${path} lists no instances.`);
-  return instances;
+  if (rows.length === 0) throw new InputError(`${path} lists no instances.`);
+  const hasDecimalCommas = rows.some(({ cells: [, , seconds] }) => decimalComma.test(seconds));
+  return rows.map((row) => instanceOf(row, hasDecimalCommas));
 }

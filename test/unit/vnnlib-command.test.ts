@@ -166,6 +166,15 @@ describe("a list", () => {
     expect(results.map(({ result }) => result)).toEqual(["sat", "unsat"]);
   });
 
+  test("does not guess whether a point groups thousands", async () => {
+    const after = async (first: string) => {
+      const path = listOf("points.csv", `absolute.onnx;holds.vnnlib;${first}\nabsolute.onnx;holds.vnnlib;100.200\n`);
+      return (await verifyInstances(path, { threads: 1 }))[1];
+    };
+    expect(await after("20.5")).toMatchObject({ result: "unsat" });
+    expect(await after("20,5")).toMatchObject({ result: "error", message: expect.stringContaining("ambiguous") });
+  });
+
   test("that is cancelled ends what has started as a timeout, and starts no more", async () => {
     const controller = new AbortController();
     const path = listOf("cancelled.csv", `absolute.onnx,holds.vnnlib\n${"deep.onnx,hard.vnnlib,9999\n".repeat(5)}`);
