@@ -83,7 +83,6 @@ float CnnScorer::marginOf(const float* pooled) const {
 
 std::unique_ptr<Sweep> CnnScorer::sweep(int level, Shard shard, std::span<const float>) {
   requireTables();
-  requireTables();
   if (cuda::Device* gpu = device.forEveryLevel()) return cuda::enumerateCnn(*gpu, *this, level, shard);
   return cuda::boundOrEnumerate(branchAndBound(*this, level, shard), device, *this, level, shard);
 }

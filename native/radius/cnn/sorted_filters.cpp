@@ -43,21 +43,26 @@ void SortedFilters::gather(size_t index, const float* sourceRow, float* row) con
   for (int filter = 0; filter < group.filters; ++filter) row[filter] = sourceRow[columns[filter]];
 }
 
+void SortedFilters::gatherStamp(const float* sourceStamp, float* stamp) const {
+  for (size_t index = 0; index < sourceGroups.size(); ++index) {
+    const Group& group = layout.groups[index];
+    const Group& source = *sourceGroups[index];
+    for (int row = 0; row < group.width; ++row) {
+      gather(index, sourceStamp + source.stampOffset + row * source.columns,
+             stamp + group.stampOffset + row * group.columns);
+    }
+  }
+}
+
 void SortedFilters::gatherChanges() {
   const size_t size = layout.stampSize;
-  changes.resize((tables.space.swaps() + 1) * size);
+  changes.resize((tables.firstSwaps.size() + 1) * size);
   impacts.resize(tables.space.swaps());
   AlignedVector<float> totals(layout.columns);
   for (int swap = 0; swap < tables.space.swaps(); ++swap) {
     if (!tables.isSimple(swap)) continue;
-    for (size_t index = 0; index < sourceGroups.size(); ++index) {
-      const Group& group = layout.groups[index];
-      const Group& source = *sourceGroups[index];
-      for (int row = 0; row < group.width; ++row) {
-        gather(index, tables.change(swap) + source.stampOffset + row * source.columns,
-               &changes[(swap + 1) * size + group.stampOffset + row * group.columns]);
-      }
-    }
+    const int shared = tables.changeIndex[swap];
+    if (tables.firstSwaps[shared] == swap) gatherStamp(tables.change(swap), &changes[(shared + 1) * size]);
     impacts[swap] = TEXTCERT_KERNEL(measureChange)(layout, change(swap), weights.data(), totals.data());
   }
   for (const Group& group : layout.groups) {

@@ -20,8 +20,10 @@ class SortedFilters {
     return slot * opposingStamp() + group.stampOffset - supportingStamp;
   }
 
-  // For a simple swap or `unchanged`.
-  const float* change(int swap) const { return changes.data() + static_cast<size_t>(swap + 1) * layout.stampSize; }
+  // For a simple swap, or for `unchanged`, whose change is the first and is zero.
+  const float* change(int swap) const {
+    return changes.data() + static_cast<size_t>(swap < 0 ? 0 : tables.changeIndex[swap] + 1) * layout.stampSize;
+  }
   void fillMap(const Tokens& input, AlignedVector<float>& map) const;
   size_t floats() const { return changes.size(); }
 
@@ -41,6 +43,7 @@ class SortedFilters {
 
  private:
   void addGroups(int rival, float sign);
+  void gatherStamp(const float* sourceStamp, float* stamp) const;
   void gatherChanges();
   void gather(size_t group, const float* sourceRow, float* row) const;
 

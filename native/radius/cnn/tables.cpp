@@ -1,5 +1,7 @@
 #include "radius/cnn/tables.hpp"
 
+#include <unordered_map>
+
 #include "radius/cnn/allowance.hpp"
 
 #define TEXTCERT_KERNELS "radius/cnn/tables.inl"
@@ -51,19 +53,24 @@ int Tables::extremeLength(bool longest) const {
 // Returns a token for each stamp.
 Tokens Tables::collectTokens() {
   fixedTokens = space.unchangedTokens();
-  Tokens simpleTokens;
+  std::unordered_map<uint64_t, int> changeOfPair(space.swaps());
   for (int swap = 0; swap < space.swaps(); ++swap) {
     const auto replacement = space.replacement(swap);
-    const bool simple = replacement.size() == 1 && space.keepsLength(swap);
-    changeIndex.push_back(simple ? static_cast<int>(simpleTokens.size()) : -1);
-    Tokens& list = simple ? simpleTokens : fixedTokens;
-    list.insert(list.end(), replacement.begin(), replacement.end());
+    if (replacement.size() != 1 || !space.keepsLength(swap)) {
+      changeIndex.push_back(-1);
+      fixedTokens.insert(fixedTokens.end(), replacement.begin(), replacement.end());
+      continue;
+    }
+    const uint64_t pair = static_cast<uint64_t>(replacedToken(swap)) << 32 | static_cast<uint32_t>(replacement[0]);
+    const auto [entry, isNew] = changeOfPair.try_emplace(pair, static_cast<int>(firstSwaps.size()));
+    changeIndex.push_back(entry->second);
+    if (isNew) firstSwaps.push_back(swap);
   }
   std::sort(fixedTokens.begin(), fixedTokens.end());
   fixedTokens.erase(std::unique(fixedTokens.begin(), fixedTokens.end()), fixedTokens.end());
-  for (int& index : changeIndex) index += index >= 0 ? static_cast<int>(fixedTokens.size()) : 0;
-  simpleTokens.insert(simpleTokens.begin(), fixedTokens.begin(), fixedTokens.end());
-  return simpleTokens;
+  Tokens tokens = fixedTokens;
+  for (const int swap : firstSwaps) tokens.push_back(space.replacement(swap)[0]);
+  return tokens;
 }
 
 void Tables::makeStamps(const Tokens& tokens) {
@@ -74,13 +81,10 @@ void Tables::makeStamps(const Tokens& tokens) {
 
   AlignedVector<float> magnitudes(size);
   const auto finish = TEXTCERT_KERNEL(finishStamp);
-  for (size_t index = 0; index < fixedTokens.size(); ++index) {
-    finish(layout.stampSize, &stamps[index * size], nullptr, magnitudes.data());
-  }
-  for (int swap = 0; swap < space.swaps(); ++swap) {
-    if (!isSimple(swap)) continue;
-    const float* replaced = stampOf(space.firstToken(space.slotOf(swap)));
-    finish(layout.stampSize, &stamps[changeIndex[swap] * size], replaced, magnitudes.data());
+  for (size_t index = 0; index < tokens.size(); ++index) {
+    const bool isChange = index >= fixedTokens.size();
+    const float* replaced = isChange ? stampOf(replacedToken(firstSwaps[index - fixedTokens.size()])) : nullptr;
+    finish(layout.stampSize, &stamps[index * size], replaced, magnitudes.data());
   }
 
   valueBounds.resize(layout.columns);
