@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { afterEach, beforeEach, expect, test } from "vitest";
+import { openQueuedVerifier } from "../../src/server/queue/radius.js";
 import {
   endless,
   eventually,
@@ -109,6 +110,15 @@ test.each(["SIGKILL", "SIGTERM"] as const)(
     if (stdout !== "") expect(JSON.parse(stdout)).toMatchObject({ status: "bounded", stoppedBy: "cancelled" });
   },
 );
+
+test("a call's own search options reach the workers", async () => {
+  await startWorker("--model", scorer, ...space);
+  const verifier = await openQueuedVerifier(url, { model: scorer, synonyms: space[1], stopwords: "none" }, () => {});
+  const rows = [];
+  for await (const row of verifier.radii([endless], { maxRadius: 1, timeout: 1000 })) rows.push(row);
+  await verifier.close();
+  expect(rows).toMatchObject([{ safeRadius: 1, stoppedBy: "max-radius" }]);
+});
 
 test("a worker with other synonyms refuses, and the run says so", async () => {
   const worker = await startWorker(...keywords, "--max-synonyms", "1");

@@ -7,11 +7,11 @@ import type { VerifierOptions } from "../../radius/options.js";
 import { errorResult, type RadiusBounds, type RadiusResult } from "../../radius/result.js";
 import { modelIdentity } from "../../radius/run/header.js";
 import type { StoredRow } from "../../radius/run/stored-row.js";
-import { searchOptionsSchema } from "../../radius/search-options.js";
-import { createVerifier, type RadiiRequest, type Verifier } from "../../radius/verifier.js";
+import { type SearchOptions, searchOptionsSchema } from "../../radius/search-options.js";
+import { createVerifier, type RadiiRequest, type RadiusOptions, type Verifier } from "../../radius/verifier.js";
 import { workerOptionsSchema } from "../options.js";
 import { radiusOrder } from "../radius-service.js";
-import { QueueClient, type Submission } from "./client.js";
+import { QueueClient } from "./client.js";
 import type { Log } from "./connection.js";
 import { digest, type Skill } from "./protocol.js";
 
@@ -43,14 +43,19 @@ export async function openQueuedVerifier(url: string, settings: VerifierOptions,
   await local.close();
   const skill = radiusSkill(local);
   const client = await QueueClient.open(url, [skill], log);
-  const search = parseOptions(searchOptionsSchema, local.options);
+  const searchWith = (overrides: Partial<SearchOptions>): SearchOptions => {
+    const given = Object.entries(overrides).filter(([, value]) => value !== undefined);
+    return parseOptions(searchOptionsSchema, { ...local.options, ...Object.fromEntries(given) });
+  };
   const backend = (client.backendFor(skill) ?? local.info.backend) as Verifier["info"]["backend"];
 
-  const certify = async (item: RadiiRequest, submission: Submission<RadiusBounds>): Promise<StoredRow> => {
-    const request = typeof item === "string" ? { text: item } : item;
-    await client.awaitWorker(skill, submission.signal);
+  const certify = async (item: RadiiRequest, options: RadiusOptions): Promise<StoredRow> => {
+    const request = { known: options.known, ...(typeof item === "string" ? { text: item } : item) };
+    const { signal, onProgress } = options;
+    const order = radiusOrder(request, searchWith(options));
+    await client.awaitWorker(skill, signal);
     try {
-      const answer = await client.submit<RadiusResult, RadiusBounds>(skill, radiusOrder(request, search), submission);
+      const answer = await client.submit<RadiusResult, RadiusBounds>(skill, order, { signal, onProgress });
       if (answer === undefined) return errorResult(request, "The run was interrupted before a worker answered");
       return answer.backend === backend ? answer.result : { ...answer.result, workerBackend: answer.backend };
     } catch (error) {
@@ -60,12 +65,11 @@ export async function openQueuedVerifier(url: string, settings: VerifierOptions,
   return {
     info: { ...local.info, backend },
     options: local.options,
-    radius: (request, { known, signal, onProgress } = {}) =>
-      certify({ ...(typeof request === "string" ? { text: request } : request), known }, { signal, onProgress }),
-    radii: (requests, { signal } = {}) =>
-      mapUnordered(requests, (item, _, stop) => certify(item, { signal: stop }), {
+    radius: (request, options = {}) => certify(request, options),
+    radii: (requests, options = {}) =>
+      mapUnordered(requests, (item, _, signal) => certify(item, { ...options, signal }), {
         limit: client.windowFor(skill),
-        signal,
+        signal: options.signal,
       }),
     close: () => client.close(),
   };
