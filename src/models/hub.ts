@@ -42,7 +42,8 @@ export async function fetchModel(name: string, options: FetchOptions): Promise<M
     if (!statSync(name).isDirectory()) throw new InputError(`The model ${name} is a file. Give its folder instead`);
     return { folder: resolve(name), files: listFolder(name) };
   }
-  if (!hubName.test(name)) throw new InputError(`The model folder ${name} does not exist`);
+  if (!hubName.test(name))
+    throw new InputError(`The model folder ${name} does not exist, and a hub name has the form owner/model`);
   return new HubRepository(name, await import("@huggingface/hub"), options.revision).fetch(options.choose);
 }
 

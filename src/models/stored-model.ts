@@ -12,8 +12,8 @@ import { agree, probeTexts, requireScoreKind } from "./probes.js";
 import { TokenClassifier } from "./token-classifier.js";
 import type { OpenOptions, TokenModel } from "./token-model.js";
 import { tokenizerFiles } from "./tokenizer/definition.js";
-import { architectureOf, isSupported } from "./transformer/architectures.js";
-import { eligibleSets, filesOfSet, isSafetensors } from "./weights.js";
+import { requireKnownClassifier } from "./transformer/architectures.js";
+import { eligibleSets, filesOfSet, hasUsualName, isSafetensors } from "./weights.js";
 
 /** All that a thread needs to open the model, with no download and no choice left. */
 export interface StoredModel {
@@ -75,14 +75,20 @@ async function requireAgreement(sets: readonly string[], options: OpenOptions): 
 /** Safetensors name no graph, so they are passed over where we cannot build one and an export lies beside them. */
 function runnable(sets: readonly string[], config: ModelConfig): readonly string[] {
   const exports = sets.filter((set) => !isSafetensors(set));
-  if (exports.length > 0) return isSupported(config) ? sets : exports;
-  // This refuses an unsupported model before its weights are downloaded.
-  architectureOf(config);
-  return sets;
+  try {
+    requireKnownClassifier(config);
+    return sets;
+  } catch (error) {
+    if (exports.length === 0) throw error;
+    return exports;
+  }
 }
 
 /** Of a hub model, only one set of weights is downloaded. */
 async function fetchFiles(name: string, { revision, weights }: ModelOptions): Promise<ModelFiles & { sets: string[] }> {
+  if (revision !== undefined && existsSync(name)) {
+    throw new InputError(`${name} is on this machine, and only a hub model has a revision`);
+  }
   if (name.endsWith(".onnx") && existsSync(name)) {
     return { ...(await fetchModel(dirname(name), { choose: () => [] })), sets: [basename(name)] };
   }
@@ -90,8 +96,18 @@ async function fetchFiles(name: string, { revision, weights }: ModelOptions): Pr
   const found = await fetchModel(name, { revision, choose: () => small });
   const config = await readConfig(found.folder);
   requireHead(name, config);
-  const sets = runnable(eligibleSets(name, (found.hub ?? found).files, weights), config);
+  const eligible = eligibleSets(name, (found.hub ?? found).files, weights);
+  if (eligible.every(isSafetensors) && !found.files.includes("config.json")) {
+    throw new InputError(
+      `${name} has no config.json, which safetensors need. In Python, \`model.save_pretrained(folder)\` writes it; ` +
+        "for an adapter, call `merge_and_unload()` first",
+    );
+  }
+  const sets = runnable(eligible, config);
   if (found.hub === undefined) return { ...found, sets: [...sets] };
+  if (sets.length > 1 && !hasUsualName(sets[0])) {
+    throw new InputError(`${name} has several sets of weights. Choose one with --weights: ${sets.join(", ")}`);
+  }
   return { ...(await found.hub.fetch((files) => [...small, ...filesOfSet(sets[0], files)])), sets: [sets[0]] };
 }
 

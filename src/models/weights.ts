@@ -6,10 +6,12 @@ const shard = /-\d+-of-\d+\.safetensors$/;
 
 export const isSafetensors = (file: string): boolean => /\.safetensors(\.index\.json)?$/.test(file);
 
+export const hasUsualName = (file: string): boolean =>
+  /^(onnx\/)?model\.(onnx|safetensors(\.index\.json)?)$/.test(file);
+
 /** One file for each set of weights that can run: the usual names first, and safetensors, which run fastest. */
 export function weightSets(files: readonly string[]): string[] {
-  const rank = (file: string): number =>
-    (/^(onnx\/)?model\.(onnx|safetensors(\.index\.json)?)$/.test(file) ? 0 : 2) + (isSafetensors(file) ? 0 : 1);
+  const rank = (file: string): number => (hasUsualName(file) ? 0 : 2) + (isSafetensors(file) ? 0 : 1);
   const isSet = (file: string): boolean =>
     (file.endsWith(".onnx") && /^(onnx\/)?[^/]+$/.test(file)) ||
     (isSafetensors(file) && !shard.test(file) && !file.includes("/"));
@@ -44,6 +46,7 @@ export function eligibleSets(model: string, files: readonly string[], chosen?: s
 }
 
 function noWeights(model: string, files: readonly string[]): string {
+  if (files.some((file) => shard.test(file))) return `${model} has shards, but no model.safetensors.index.json`;
   if (!files.some((file) => /^pytorch_model.*\.bin$/.test(file))) {
     return `${model} has no model.onnx or model.safetensors. Export the model to ONNX, or wrap it in a scorer module`;
   }

@@ -70,6 +70,14 @@ test("a name or revision that the hub lacks is refused with the way out", async 
   await expect(loadClassifier({ model, revision: "../../elsewhere" })).rejects.toThrow("not a valid name");
 });
 
+test("the user chooses among a hub model's weights if none has the usual name", async () => {
+  const config = { ...readModelFixture(`${fixture}/config.json`), hidden_act: "silu" };
+  const exports = { "first.onnx": Buffer.from("unread"), "second.onnx": Buffer.from("unread") };
+  await startHub({ ...exports, "config.json": Buffer.from(JSON.stringify(config)) });
+  await expect(resolveModel({ model })).rejects.toThrow("--weights: first.onnx, second.onnx");
+  expect((await resolveModel({ model, weights: "second.onnx" })).options.stored?.weights).toBe("second.onnx");
+});
+
 test("a damaged download is not kept", async () => {
   const downloads = await startHub({}, "vocab.txt");
   await expect(loadClassifier({ model })).rejects.toThrow("vocab.txt arrived damaged");

@@ -67,6 +67,16 @@ describe("a transformer's folder", () => {
     expect((await resolveModel({ model })).options.stored?.weights).toBe("model.safetensors");
   });
 
+  test("runs its export where the safetensors are of a kind that cannot be run", async () => {
+    const files = { "model.onnx": bytesOf("bert.onnx"), "config.json": { ...config, hidden_act: "silu" } };
+    expect((await resolveModel({ model: modelFolder(files, "bert") })).options.stored?.weights).toBe("model.onnx");
+  });
+
+  test("has no revision to choose", async () => {
+    const options = { model: modelFixture("bert"), revision: "v2" };
+    await expect(loadClassifier(options)).rejects.toMatchObject(refusal("only a hub model has a revision"));
+  });
+
   test("makes the user choose between sets that disagree", async () => {
     const retrained = bytesOf("bert/model.safetensors");
     for (let at = retrained.length - 2000; at < retrained.length; at += 4) retrained.writeFloatLE(0.25, at);
@@ -84,7 +94,19 @@ describe("a transformer's folder", () => {
       { "config.json": { ...config, position_embedding_type: "relative_key" } },
       "position_embedding_type",
     ],
-    ["no config", { "config.json": null }, "names no model_type"],
+    ["no config", { "config.json": null }, "has no config.json"],
+    ["an empty config", { "config.json": {} }, "names no model_type"],
+    [
+      "a class of its own",
+      { "config.json": { ...config, architectures: ["MeanPoolClassifier"] } },
+      "MeanPoolClassifier",
+    ],
+    ["code of its own", { "config.json": { ...config, auto_map: { AutoModel: "own.Model" } } }, "auto_map"],
+    [
+      "no index",
+      { "model.safetensors": null, "model-00001-of-00002.safetensors": "" },
+      "no model.safetensors.index.json",
+    ],
     ["a wrong width", { "config.json": { ...config, hidden_size: 16 } }, "does not fit config.json"],
     ["too many layers", { "config.json": { ...config, num_hidden_layers: 4 } }, "lacks the tensor encoder.layer.3"],
     [

@@ -118,8 +118,13 @@ export interface Architecture extends Family {
   readonly firstPosition: number;
 }
 
-export function isSupported({ model_type }: ModelConfig): boolean {
-  return families.has(model_type ?? "");
+const libraryClassifier = /^(Bert|DistilBert|Roberta|XLMRoberta|Camembert|MPNet)ForSequenceClassification$/;
+
+function refuse(cause: string): InputError {
+  return new InputError(
+    `This model cannot be run from safetensors: ${cause}. Export it to ONNX, and give that folder as the model:\n` +
+      "  optimum-cli export onnx --task text-classification --model MODEL FOLDER",
+  );
 }
 
 function withBertFields(config: ModelConfig): object {
@@ -130,11 +135,6 @@ function withBertFields(config: ModelConfig): object {
 }
 
 export function architectureOf(config: ModelConfig): Architecture {
-  const refuse = (cause: string): InputError =>
-    new InputError(
-      `This model cannot be run from safetensors: ${cause}. Export it to ONNX, and give that folder as the model:\n` +
-        "  optimum-cli export onnx --task text-classification --model MODEL FOLDER",
-    );
   const family = families.get(config.model_type ?? "");
   if (family === undefined) {
     const found = config.model_type ? `its architecture is ${config.model_type}` : "config.json names no model_type";
@@ -153,4 +153,12 @@ export function architectureOf(config: ModelConfig): Architecture {
     epsilon: data.layer_norm_eps,
     firstPosition: firstPosition(config),
   };
+}
+
+/** A class of the author's own may name its tensors as the library does, and yet compute something else with them. */
+export function requireKnownClassifier(config: ModelConfig): void {
+  architectureOf(config);
+  const ownClass = config.architectures?.find((name) => !libraryClassifier.test(name));
+  if (ownClass !== undefined) throw refuse(`its class, ${ownClass}, is not one of the transformers library`);
+  if (config.auto_map) throw refuse("it comes with code of its own (auto_map in its config.json)");
 }
