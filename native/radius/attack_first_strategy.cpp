@@ -57,10 +57,12 @@ class AttackFirst : public Strategy {
     return attack != nullptr ? attack : level;
   }
 
-  // In the core a proof is itself a good attack, and usually ends the search long before the beams would.
+  // In the core a proof is itself a good attack, and usually ends the search long before the beams would. One step of
+  // it can use up all of the patience, so the greedy attack goes first.
   Routine* nextWhenAttacking() {
     Routine* attack = openBeam();
-    Routine* level = attack != nullptr && problem.scorer != nullptr && proofWork < attackWork ? openProof() : nullptr;
+    const bool proofIsDue = problem.scorer != nullptr && beamWidth > 1 && proofWork < attackWork;
+    Routine* level = attack != nullptr && proofIsDue ? openProof() : nullptr;
     return level != nullptr ? level : attack;
   }
 
