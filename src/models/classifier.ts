@@ -58,7 +58,7 @@ export interface PreparedText {
   readonly isInert?: () => boolean;
   /** The same scores as `Classifier.score` gives the final strings, without tokenizing each anew. */
   score(candidates: Candidates): Promise<Scores>;
-  /** A guess at how each swap would change the margin if it were added to `base`. It may order, but never clear. */
+  /** Ranks the swaps by a guess at the margin if each were added to `base`, lowest first. It never clears one. */
   readonly forecast?: (base: Int32Array, direction: Direction) => Promise<Float32Array>;
 }
 

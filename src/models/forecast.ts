@@ -1,37 +1,78 @@
+// See `PreparedText.forecast`. Every swap gets a rough estimate, and a shortlist of them a better one.
 import type { Direction } from "./classifier.js";
-import type { Influence } from "./token-model.js";
+import type { Influence, Patch } from "./token-model.js";
+import type { Encoding } from "./tokenizer/frame.js";
 import type { TokenSpace } from "./tokenizer/token-space.js";
 
-/** See `PreparedText.forecast`. A replacement of several tokens counts as their mean, at each place of the word. */
-export async function forecastSwaps(
-  space: TokenSpace,
-  influence: Influence,
-  base: Int32Array,
-  direction: Direction,
-): Promise<Float32Array> {
-  const input = space.encode(base, 0, base.length);
-  const slots = space.locate(base);
-  const trials = { places: [] as number[], words: [] as number[] };
-  for (const { places, replacements } of slots) {
-    for (const place of places) {
-      for (const word of [input.ids[place], ...replacements.flat()]) {
-        trials.places.push(place);
-        trials.words.push(word);
-      }
-    }
+/** A swap costs about a token. The first forecast of a text takes many, and tells the later ones which matter. */
+const firstShortlist = 256;
+const laterShortlist = 40;
+/** Memory grows with the square of a shortlist's tokens, and a replacement may be a long phrase. */
+const mostShortlistTokens = 1024;
+/** Puts the swaps that are off the shortlist behind those on it. */
+const setback = 1000;
+
+/** A swap as a patch, with the patch that would leave its word as it is. */
+interface Change extends Patch {
+  readonly swap: number;
+  readonly original: Patch;
+}
+
+export class Forecaster {
+  private first?: Float32Array;
+
+  constructor(
+    private readonly space: TokenSpace,
+    private readonly influence: Influence,
+  ) {}
+
+  async forecast(base: Int32Array, direction: Direction): Promise<Float32Array> {
+    const input = this.space.encode(base, 0, base.length);
+    const changes = this.changesOf(base, input);
+    const estimates = new Float32Array(this.space.table.firstSwap.at(-1) as number).fill(2 * setback);
+    if (changes.length === 0) return estimates;
+    const { effects, refine } = await this.influence(input, direction, patchesOf(changes));
+    record(estimates, changes, effects, setback);
+    const shortlist = thoseThatFit(this.shortlist(changes, estimates));
+    if (refine && shortlist.length > 0) record(estimates, shortlist, await refine(patchesOf(shortlist)), 0);
+    this.first ??= estimates;
+    return estimates;
   }
-  const effects = await influence(input, direction, trials);
-  const { firstSwap } = space.table;
-  const changes = new Float32Array(firstSwap[slots.length]);
-  let next = 0;
-  for (const [slot, { places, replacements }] of slots.entries()) {
-    for (const _ of places) {
-      const lost = effects[next++];
-      for (const [index, tokens] of replacements.entries()) {
-        changes[firstSwap[slot] + index] -= lost;
-        for (const _ of tokens) changes[firstSwap[slot] + index] += effects[next++] / tokens.length;
-      }
-    }
+
+  /** Words that are already swapped, or past the cut, have no place in the input. */
+  private changesOf(base: Int32Array, { ids }: Encoding): Change[] {
+    const { firstSwap } = this.space.table;
+    return this.space.locate(base).flatMap(({ places, replacements }, slot) => {
+      if (places.length === 0) return [];
+      const original = { places, words: places.map((place) => ids[place]) };
+      return replacements.map((words, index) => ({ places, words, swap: firstSwap[slot] + index, original }));
+    });
   }
-  return changes.map((change) => (Number.isFinite(change) ? change : 0));
+
+  private shortlist(changes: readonly Change[], rough: Float32Array): Change[] {
+    const best = (estimates: Float32Array, count: number): Change[] =>
+      changes.toSorted((a, b) => estimates[a.swap] - estimates[b.swap]).slice(0, count);
+    if (this.first === undefined) return best(rough, firstShortlist);
+    return [...new Set([...best(this.first, laterShortlist), ...best(rough, laterShortlist / 2)])];
+  }
+}
+
+function thoseThatFit(changes: readonly Change[]): Change[] {
+  let tokens = 0;
+  return changes.filter(({ words }) => {
+    tokens += words.length;
+    return tokens <= mostShortlistTokens;
+  });
+}
+
+function patchesOf(changes: readonly Change[]): Patch[] {
+  return [...new Set(changes.flatMap((change) => [change.original, change]))];
+}
+
+function record(estimates: Float32Array, changes: readonly Change[], effects: ArrayLike<number>, offset: number): void {
+  const effectOf = new Map(patchesOf(changes).map((patch, index) => [patch, effects[index]]));
+  for (const change of changes) {
+    const difference = Number(effectOf.get(change)) - Number(effectOf.get(change.original));
+    if (Number.isFinite(difference)) estimates[change.swap] = offset + difference;
+  }
 }

@@ -1,6 +1,6 @@
 import type { SubstitutionSpace, TextInput } from "../text/space.js";
 import type { Candidates, Classifier, ModelInfo, PreparedText, Scores } from "./classifier.js";
-import { forecastSwaps } from "./forecast.js";
+import { Forecaster } from "./forecast.js";
 import type { TextNetwork } from "./networks.js";
 import { logitsDecide } from "./onnx/recognise.js";
 import type { TokenModel } from "./token-model.js";
@@ -34,6 +34,7 @@ export class TokenClassifier implements Classifier {
   prepare(space: SubstitutionSpace): PreparedText {
     const tokens = new TokenSpace(space, this.model.tokenizer, this.slots);
     const { influence } = this.model;
+    const forecaster = influence && tokens.isSeparable ? new Forecaster(tokens, influence) : undefined;
     const encode = ({ swaps, ends }: Candidates): Encoding[] =>
       Array.from(ends, (end, index) => tokens.encode(swaps, index > 0 ? ends[index - 1] : 0, end));
     return {
@@ -42,10 +43,7 @@ export class TokenClassifier implements Classifier {
       isInert: () => tokens.isInert(),
       layout: tokens.layout(),
       batchSize: this.batchSize(tokens.unchanged.ids.length),
-      forecast:
-        influence && tokens.isSeparable
-          ? (base, direction) => forecastSwaps(tokens, influence, base, direction)
-          : undefined,
+      forecast: forecaster && ((base, direction) => forecaster.forecast(base, direction)),
       score: (candidates) => this.run(encode(candidates)),
     };
   }

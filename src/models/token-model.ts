@@ -11,14 +11,18 @@ export interface OpenOptions extends SessionOptions, TokenizerOptions {
   readonly config: ModelConfig;
 }
 
-/** Pairs of a place in an input and a token that might stand there. */
-export interface Trials {
+/** Tokens that might stand instead of those at some places of an input. */
+export interface Patch {
   readonly places: readonly number[];
   readonly words: readonly number[];
 }
 
-/** To first order, what each trial's token would add to the margin. */
-export type Influence = (input: Encoding, direction: Direction, trials: Trials) => Promise<Float32Array>;
+/** What each patch might add to the margin. `refine` costs more for each patch, and ranks them better. */
+export type Influence = (
+  input: Encoding,
+  direction: Direction,
+  patches: readonly Patch[],
+) => Promise<{ effects: Float32Array; refine?: (patches: readonly Patch[]) => Promise<Float32Array> }>;
 
 /** A model from tokens to scores, and its tokenizer. */
 export interface TokenModel {

@@ -4,7 +4,7 @@ import { readConfig } from "../../src/models/config.js";
 import { fetchModel } from "../../src/models/hub.js";
 import { tokenizerFiles } from "../../src/models/tokenizer/definition.js";
 import { loadTokenizer } from "../../src/models/tokenizer/tokenizer.js";
-import { classifierOf, readModelFixture } from "../support/models.js";
+import { classifierOf, everyCandidate, readModelFixture, spaceWith } from "../support/models.js";
 
 const { inputs, logits, tokens } = readModelFixture("hub.json");
 const [distilbert] = Object.keys(logits);
@@ -32,4 +32,22 @@ test("the forecast leads to the one harmful swap among many within a few queries
   const result = await radius("The film we saw was good.", { model: distilbert, synonyms, threads: 1, timeout: 200 });
   expect(result).toMatchObject({ status: "exact", adversarial: "The film we saw was dreadful." });
   expect(result.queries).toBeLessThanOrEqual(6);
+});
+
+test("the forecast sees that a negation turns a word's effect round", async () => {
+  const synonyms = {
+    acting: "performance playing casting staging delivery direction writing dialogue".split(" "),
+    story: "plot tale script narrative ending premise drama picture".split(" "),
+    strong: "excellent superb wonderful great powerful brilliant fine weak".split(" "),
+  };
+  const text = "The acting in this story is not as strong as it should be.";
+  const classifier = await classifierOf({ model: distilbert });
+  const { table, forecast } = classifier.prepare(spaceWith(text, synonyms));
+  const singles = everyCandidate(table).filter(({ length }) => length === 1);
+  const scores = await classifier.score(singles.map((swaps) => table.apply(swaps)));
+  const margins = singles.map((_, row) => scores[2 * row] - scores[2 * row + 1]);
+  const guesses = [...((await forecast?.(new Int32Array(), () => Float32Array.of(1, -1))) ?? [])];
+  const worst = singles[margins.indexOf(Math.min(...margins))];
+  expect(table.substitutions(worst)).toMatchObject([{ replacement: "weak" }]);
+  expect(guesses.indexOf(Math.min(...guesses))).toBe(worst[0]);
 });

@@ -54,7 +54,7 @@ describe.each(["bert", "distilbert-f16", "roberta"])("forecasts on %s", (name) =
     vocabulary.map((word, at) => [word, [1, 4].map((step) => vocabulary[(at + step) % 12]).concat("unwatchably")]),
   );
 
-  test("are the same from a batch's trace as from a text alone, and 0 for the words already swapped", async () => {
+  test("are the same from a batch's trace as from a text alone, and put the words already swapped last", async () => {
     const classifier = await classifierOf({ model });
     const { forecast, score, table } = classifier.prepare(spaceWith("the film was good", synonyms));
     const direction = (scores: ArrayLike<number>) => new Float32Array(scores.length).fill(1, 0, 1);
@@ -62,7 +62,8 @@ describe.each(["bert", "distilbert-f16", "roberta"])("forecasts on %s", (name) =
     const alone = [...((await forecast?.(base, direction)) ?? [])];
     await score(flatCandidates([Int32Array.of(2, 8), base, Int32Array.of()]));
     expect([...((await forecast?.(base, direction)) ?? [])]).toEqual(alone.map((change) => expect.closeTo(change, 3)));
-    expect(alone.map((change) => change === 0)).toEqual(alone.map((_, swap) => swap >= 3 && swap < 6));
+    const last = Math.max(...alone);
+    expect(alone.map((change) => change === last)).toEqual(alone.map((_, swap) => swap >= 3 && swap < 6));
   });
 
   test.each(backends)("never change an answer on %s", async (backend) => {

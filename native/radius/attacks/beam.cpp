@@ -33,9 +33,13 @@ std::vector<bool> BeamAttack::takenSlots() const {
 
 void BeamAttack::foresee(std::span<const float> changes) {
   const std::vector<bool> taken = takenSlots();
-  additions = ascendingOrder(changes);
-  std::erase_if(additions, [&](int swap) { return taken[space.slotOf(swap)]; });
-  additions.resize(std::min(breadth, additions.size()));
+  // A word's replacements tend to be misjudged together, so no word gets more than half of the tries.
+  std::vector<size_t> tries(space.slots());
+  for (const int swap : ascendingOrder(changes)) {
+    const int slot = space.slotOf(swap);
+    if (!taken[slot] && tries[slot]++ < breadth / 2) additions.push_back(swap);
+    if (additions.size() == breadth) break;
+  }
 }
 
 int64_t BeamAttack::propose(Candidates& batch, int wanted) {

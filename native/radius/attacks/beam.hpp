@@ -9,7 +9,7 @@ namespace textcert {
 
 // A forecast puts the best extension near the top, so a guided beam tries few.
 inline int guidedBreadth(int width) {
-  return 2 + 3 * width;
+  return 1 + 3 * width;
 }
 
 class BeamAttack : public Routine {

@@ -1,36 +1,60 @@
 // How much each token's embedding moves the logits, to first order. It only ever orders candidates.
 //
 // The true gradient of a confident model is nearly noise. Holding the attention weights and the normalisations' scales
-// fixed and skipping the feed-forward blocks ranks swaps far better, and costs a sixth of a forward pass.
+// fixed, and damping what passes through the feed-forward blocks, ranks swaps far better.
 import type { Tensor } from "../runtime.js";
-import type { Trials } from "../token-model.js";
+import type { Patch } from "../token-model.js";
 import type { LayerNames } from "./architectures.js";
-import type { Builder } from "./builder.js";
+import { integerTensor } from "./batch.js";
+import type { QuantisedBuilder } from "./quantised-builder.js";
 
-/** The names under which the forward graph gives what is held fixed. */
+/** Leaving those blocks out altogether would miss negation. */
+const feedForwardShare = 0.5;
+/** GELU(x) is about x·sigmoid(1.702 x). */
+const geluSteepness = 1.702;
+
+/** The names under which one graph gives a value to the next. */
 export const traced = {
   scale: (norm: string): string => `${norm}.scale`,
   attention: (names: LayerNames): string => `${names.value}.attention`,
+  states: (names: LayerNames): string => `${names.value}.states`,
+  gradient: (names: LayerNames): string => `${names.value}.gradient`,
+  expanded: (names: LayerNames): string => `${names.expand}.output`,
   summary: "summary",
 };
 
-/** The graph's inputs beside those that `traced` names. */
-export function backwardFeeds(direction: Float32Array, length: number, trials: Trials): Record<string, Tensor> {
-  const list = (values: readonly number[]): Tensor => ({
-    type: "int32",
-    data: Int32Array.from(values),
-    dims: [values.length],
-  });
+/** The graph's inputs beside those that `traced` names. A patch counts as its tokens' mean, at each of its places. */
+export function backwardFeeds(
+  direction: Float32Array,
+  length: number,
+  patches: readonly Patch[],
+): Record<string, Tensor> {
+  const trials = patches.flatMap(({ places, words }) =>
+    places.flatMap((place) => words.map((word) => ({ place, word }))),
+  );
   return {
     direction: { type: "float32", data: direction, dims: [1, direction.length] },
     isFirst: { type: "float32", data: new Float32Array(length).fill(1, 0, 1), dims: [length, 1] },
-    places: list(trials.places),
-    words: list(trials.words),
+    places: integerTensor(trials.map(({ place }) => place)),
+    words: integerTensor(trials.map(({ word }) => word)),
   };
 }
 
+/** From the graph's output, which has a number for each token of a patch at each of its places. */
+export function effectsOfPatches(trials: Float32Array, patches: readonly Patch[]): Float32Array {
+  let end = 0;
+  return Float32Array.from(patches, ({ places, words }) => {
+    const start = end;
+    end += places.length * words.length;
+    return trials.subarray(start, end).reduce((sum, effect) => sum + effect / words.length, 0);
+  });
+}
+
 export class Backward {
-  constructor(private readonly graph: Builder) {}
+  /** The gradient by what each layer's attention gathers, by name. */
+  readonly trace = new Map<string, string>();
+
+  constructor(private readonly graph: QuantisedBuilder) {}
 
   /** For each trial, the word's embedding times the gradient of direction·logits at the place. */
   effects(): string {
@@ -44,16 +68,12 @@ export class Backward {
   }
 
   private input(name: string, rank = 2): string {
-    return this.graph.input(
-      name,
-      "float32",
-      Array.from({ length: rank }, (_, axis) => `${name}${axis}`),
-    );
+    return this.graph.freeInput(name, "float32", rank);
   }
 
   private throughDense(name: string, gradient: string): string {
     const { graph } = this;
-    return graph.node("MatMul", [gradient, graph.weight(`${name}.weight`, [undefined, graph.architecture.width])]);
+    return graph.multiply(gradient, graph.weight(`${name}.weight`, [undefined, undefined]));
   }
 
   private throughNorm(name: string, gradient: string): string {
@@ -74,12 +94,27 @@ export class Backward {
     return this.throughDense(dense, graph.node("Mul", [this.throughDense(output, this.input("direction")), slope]));
   }
 
+  /** The slope of x·s, where s = sigmoid(k x), is s·(1 + k x·(1 − s)). It is near enough for a ReLU too. */
+  private throughFeedForward(names: LayerNames, gradient: string): string {
+    const { graph } = this;
+    const steepened = graph.node("Mul", [this.input(traced.expanded(names)), graph.scalar(geluSteepness)]);
+    const gate = graph.node("Sigmoid", [steepened]);
+    const bend = graph.node("Mul", [steepened, graph.node("Sub", [graph.scalar(1), gate])]);
+    const slope = graph.node("Mul", [gate, graph.node("Add", [bend, graph.scalar(1)])]);
+    const inner = graph.node("Mul", [this.throughDense(names.contract, gradient), slope]);
+    const damped = graph.node("Mul", [this.throughDense(names.expand, inner), graph.scalar(feedForwardShare)]);
+    return graph.node("Add", [gradient, damped]);
+  }
+
   private throughLayer(layer: number, outer: string): string {
     const { graph } = this;
     const { heads, width, layers } = graph.architecture;
     const names = graph.namesOf(layer);
-    const gradient = this.throughNorm(names.attentionNorm, this.throughNorm(names.outputNorm, outer));
-    const contexts = graph.reshape(this.throughDense(names.mixed, gradient), [1, -1, heads, width / heads]);
+    const beforeFeedForward = this.throughFeedForward(names, this.throughNorm(names.outputNorm, outer));
+    const gradient = this.throughNorm(names.attentionNorm, beforeFeedForward);
+    const unmixed = this.throughDense(names.mixed, gradient);
+    this.trace.set(traced.gradient(names), unmixed);
+    const contexts = graph.reshape(unmixed, [1, -1, heads, width / heads]);
     const attention = graph.transpose(this.input(traced.attention(names), 4), [0, 1, 3, 2]);
     const values = graph.node("MatMul", [attention, graph.transpose(contexts, [0, 2, 1, 3])]);
     const attended = this.throughDense(names.value, graph.reshape(graph.transpose(values, [0, 2, 1, 3]), [-1, width]));

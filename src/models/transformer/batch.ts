@@ -62,6 +62,11 @@ function distinctTokens(inputs: readonly Encoding[], architecture: Architecture)
   return tokens;
 }
 
+export function integerTensor(values: ArrayLike<number>, ...dims: number[]): Tensor {
+  const data = values instanceof Int32Array ? values : Int32Array.from(values);
+  return { type: "int32", data, dims: dims.length > 0 ? dims : [values.length] };
+}
+
 export function packBatch(inputs: readonly Encoding[], architecture: Architecture): Record<BatchInput, Tensor> {
   const { heads } = architecture;
   const { words, positions, types, distinct } = distinctTokens(inputs, architecture);
@@ -89,22 +94,17 @@ export function packBatch(inputs: readonly Encoding[], architecture: Architectur
   }
   const side = architecture.relativeBias ? longest : 0;
   const buckets = Int32Array.from({ length: side * side }, (_, at) => bucketOf((at % side) - Math.floor(at / side)));
-  const integers = (values: ArrayLike<number>, ...dims: number[]): Tensor => ({
-    type: "int32",
-    data: values instanceof Int32Array ? values : Int32Array.from(values),
-    dims: dims.length > 0 ? dims : [values.length],
-  });
   return {
-    words: integers(words),
-    positions: integers(positions),
-    types: integers(types),
-    distinct: integers(distinct),
-    grid: integers(grid, texts, longest),
-    headGrid: integers(headGrid, texts, heads, longest),
-    distinctHeadGrid: integers(distinctHeadGrid, texts, heads, longest),
-    cells: integers(cells, distinct.length, heads),
-    firsts: integers(firsts),
-    buckets: integers(buckets, side, side),
+    words: integerTensor(words),
+    positions: integerTensor(positions),
+    types: integerTensor(types),
+    distinct: integerTensor(distinct),
+    grid: integerTensor(grid, texts, longest),
+    headGrid: integerTensor(headGrid, texts, heads, longest),
+    distinctHeadGrid: integerTensor(distinctHeadGrid, texts, heads, longest),
+    cells: integerTensor(cells, distinct.length, heads),
+    firsts: integerTensor(firsts),
+    buckets: integerTensor(buckets, side, side),
     filler: { type: "float32", data: filler, dims: [texts, longest] },
   };
 }

@@ -49,6 +49,12 @@ export class Builder extends GraphWriter {
     return tensor;
   }
 
+  /** An input whose axes may have any lengths. */
+  freeInput(name: string, type: "float32" | "int32", rank: number): string {
+    const shape = Array.from({ length: rank }, (_, axis) => `${name}${axis}`);
+    return this.input(name, type, shape);
+  }
+
   /** A weight as float32, under its own shape or another of the same size. */
   weight(name: string, shape: Shape, viewedAs?: readonly number[]): string {
     const tensor = this.tensor(name, shape);

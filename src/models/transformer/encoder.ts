@@ -4,10 +4,12 @@ import type { ModelConfig } from "../config.js";
 import type { Session, SessionOptions, Tensor } from "../runtime.js";
 import type { Encoding } from "../tokenizer/frame.js";
 import { type Architecture, architectureOf } from "./architectures.js";
-import { type BatchInput, packBatch } from "./batch.js";
+import { packBatch } from "./batch.js";
 import { Builder, type Checkpoint } from "./builder.js";
 import { Forward } from "./forward.js";
 import { readSafetensors } from "./safetensors.js";
+
+type Values = Record<string, Tensor<Float32Array>>;
 
 export interface Encoder {
   readonly width: number;
@@ -20,20 +22,27 @@ export async function readCheckpoint(path: string, config: ModelConfig): Promise
   return { path, architecture: architectureOf(config), tensors: await readSafetensors(path) };
 }
 
+/** Gives a graph those of the values that it takes. */
+export async function runOn(
+  session: Session,
+  values: Readonly<Record<string, Tensor>>,
+  outputs?: readonly string[],
+): Promise<Values> {
+  const feeds = Object.fromEntries(session.inputs.map(({ name }) => [name, values[name]]));
+  return (await session.run(feeds, outputs)) as Values;
+}
+
 /** Runs a graph that `Forward` built, for the named outputs or for all. */
 export async function runBatch(
   session: Session,
   architecture: Architecture,
   inputs: readonly Encoding[],
   outputs?: readonly string[],
-): Promise<Record<string, Tensor<Float32Array>>> {
+): Promise<Values> {
   if (inputs.some(({ ids }) => ids.length === 0)) throw new InputError("The text has no tokens for the model to read");
-  const batch = packBatch(inputs, architecture);
-  const feeds = Object.fromEntries(session.inputs.map(({ name }) => [name, batch[name as BatchInput]]));
-  const results = await session.run(feeds, outputs).catch((error) => {
+  return runOn(session, packBatch(inputs, architecture), outputs).catch((error) => {
     throw new InputError(`The model cannot read its tokenizer's output: ${messageOf(error).trim()}`);
   });
-  return results as Record<string, Tensor<Float32Array>>;
 }
 
 /** The encoder alone, without any head. */

@@ -5,7 +5,7 @@ import { type BatchInput, batchInputs } from "./batch.js";
 import type { Builder } from "./builder.js";
 
 export class Forward {
-  /** The values that the backward pass holds fixed, by name. */
+  /** The values that a forecast holds fixed, by name. */
   readonly trace = new Map<string, string>();
   private readonly declared = new Set<BatchInput>();
   private readonly headWidth: number;
@@ -17,10 +17,12 @@ export class Forward {
   /** The states of all tokens after the first `layers` layers. */
   states(layers: number): string {
     const { graph } = this;
-    const embedded = this.embed();
+    const [embedded, scale] = this.embed();
+    this.keep(traced.scale("embeddings.LayerNorm"), graph.node("Gather", [scale, this.input("distinct")]));
     let states = graph.node("Gather", [embedded, this.input("distinct")]);
     for (let layer = 0; layer < layers; layer++) {
       const names = graph.namesOf(layer);
+      this.keep(traced.states(names), states);
       const context = layer === 0 ? this.attend(names, embedded, "distinctHeadGrid") : this.attend(names, states);
       states = this.finishLayer(names, states, context);
     }
@@ -41,8 +43,8 @@ export class Forward {
   }
 
   private input(name: BatchInput): string {
-    const shape = Array.from({ length: batchInputs[name] }, (_, axis) => `${name}${axis}`);
-    if (!this.declared.has(name)) this.graph.input(name, name === "filler" ? "float32" : "int32", shape);
+    if (!this.declared.has(name))
+      this.graph.freeInput(name, name === "filler" ? "float32" : "int32", batchInputs[name]);
     this.declared.add(name);
     return name;
   }
@@ -58,16 +60,14 @@ export class Forward {
     return output;
   }
 
-  private embed(): string {
+  embed(): [embedded: string, scale: string] {
     const { graph } = this;
     let sum = graph.lookUp("embeddings.word_embeddings", this.input("words"));
     if (graph.architecture.types !== "none") {
       sum = graph.node("Add", [sum, graph.lookUp("embeddings.token_type_embeddings", this.input("types"))]);
     }
     sum = graph.node("Add", [sum, graph.lookUp("embeddings.position_embeddings", this.input("positions"))]);
-    const [embedded, scale] = graph.normalize("embeddings.LayerNorm", sum);
-    this.keep(traced.scale("embeddings.LayerNorm"), graph.node("Gather", [scale, this.input("distinct")]));
-    return embedded;
+    return graph.normalize("embeddings.LayerNorm", sum);
   }
 
   /** From products [texts][heads][queries][keys] to attention weights. */
@@ -116,12 +116,12 @@ export class Forward {
   }
 
   /** Everything after attention, which treats each token alone. */
-  private finishLayer(names: LayerNames, states: string, context: string): string {
+  finishLayer(names: LayerNames, states: string, context: string): string {
     const { graph } = this;
     const { width, innerWidth } = graph.architecture;
     const mixed = graph.dense(names.mixed, context, width);
     const attended = this.normalize(names.attentionNorm, graph.node("Add", [mixed, states]));
-    const inner = graph.activate(graph.dense(names.expand, attended, innerWidth));
+    const inner = graph.activate(this.keep(traced.expanded(names), graph.dense(names.expand, attended, innerWidth)));
     const contracted = graph.dense(names.contract, inner, width, innerWidth);
     return this.normalize(names.outputNorm, graph.node("Add", [contracted, attended]));
   }

@@ -1,21 +1,33 @@
 import { InputError } from "../../errors.js";
 import type { Session, SessionOptions } from "../runtime.js";
-import type { OpenOptions, TokenModel } from "../token-model.js";
+import type { OpenOptions, Patch, TokenModel } from "../token-model.js";
 import { loadTokenizer } from "../tokenizer/tokenizer.js";
-import { Backward, backwardFeeds } from "./backward.js";
+import { Backward, backwardFeeds, effectsOfPatches } from "./backward.js";
 import { Builder, type Checkpoint, findTensor } from "./builder.js";
-import { readCheckpoint, runBatch } from "./encoder.js";
+import { readCheckpoint, runBatch, runOn } from "./encoder.js";
 import { Forward } from "./forward.js";
+import { QuantisedBuilder } from "./quantised-builder.js";
+import { Rehearsal, rehearsalFeeds, rehearsedLayers } from "./rehearsal.js";
 import { type Trace, traceOf } from "./trace.js";
 
 /** A forecast is usually for a text of the batch just before, so a small batch's trace is kept. */
 const mostTracedTokens = 256;
 
 function openBackward(checkpoint: Checkpoint, options: SessionOptions): Promise<Session> {
-  const graph = new Builder(checkpoint);
-  graph.output("effects", new Backward(graph).effects(), "float32", ["trials"]);
+  const graph = new QuantisedBuilder(checkpoint);
+  const backward = new Backward(graph);
+  graph.output("effects", backward.effects(), "float32", ["trials"]);
+  for (const [name, value] of backward.trace) graph.output(name, value, "float32", undefined);
   // It is too small to gain from threads, and a second pool of them would spin against the first.
   return graph.open({ ...options, threads: 1, backend: undefined });
+}
+
+async function openRehearsal(checkpoint: Checkpoint, options: SessionOptions): Promise<Session | undefined> {
+  // One layer tells no more than the backward pass does.
+  if (rehearsedLayers(checkpoint.architecture) < 2) return undefined;
+  const graph = new QuantisedBuilder(checkpoint);
+  graph.output("effects", new Rehearsal(graph).effects(), "float32", undefined);
+  return graph.open({ ...options, backend: undefined });
 }
 
 /** A sequence classifier from its safetensors weights. Whatever they are stored as, it computes in float32. */
@@ -36,6 +48,7 @@ export async function openTransformer(path: string, options: OpenOptions): Promi
   for (const [name, value] of forward.trace) graph.output(name, value, "float32", undefined);
   const session = await graph.open(options);
   const backward = await openBackward(checkpoint, options);
+  const rehearsal = await openRehearsal(checkpoint, options);
   let latest: Trace = { inputs: [], values: {} };
   const { type } = graph.tensor("embeddings.word_embeddings.weight", [undefined, width]);
   return {
@@ -50,14 +63,22 @@ export async function openTransformer(path: string, options: OpenOptions): Promi
       if (isSmall) latest = { inputs, values };
       return values.logits.data;
     },
-    async influence(input, direction, trials) {
-      const { logits, ...trace } = traceOf(latest, input) ?? (await runBatch(session, architecture, [input]));
-      const feeds = { ...trace, ...backwardFeeds(direction(logits.data), input.ids.length, trials) };
-      return (await backward.run(feeds)).effects.data as Float32Array;
+    async influence(input, direction, patches) {
+      const trace = traceOf(latest, input) ?? (await runBatch(session, architecture, [input]));
+      const feeds = backwardFeeds(direction(trace.logits.data), input.ids.length, patches);
+      const { effects, ...gradients } = await runOn(backward, { ...trace, ...feeds });
+      const rough = effectsOfPatches(effects.data, patches);
+      if (rehearsal === undefined) return { effects: rough };
+      const refine = async (shortlist: readonly Patch[]): Promise<Float32Array> => {
+        const values = { ...trace, ...gradients, ...rehearsalFeeds(input, shortlist, architecture) };
+        return (await runOn(rehearsal, values)).effects.data;
+      };
+      return { effects: rough, refine };
     },
     async close() {
       await session.close();
       await backward.close();
+      await rehearsal?.close();
     },
   };
 }

@@ -1,7 +1,7 @@
 import type { Tensor } from "../runtime.js";
 import type { Encoding } from "../tokenizer/frame.js";
 
-/** Every output of the forward graph for a batch: the logits, and what the backward pass holds fixed. */
+/** Every output of the forward graph for a batch: the logits, and what a forecast holds fixed. */
 export interface Trace {
   readonly inputs: readonly Encoding[];
   readonly values: Readonly<Record<string, Tensor<Float32Array>>>;
