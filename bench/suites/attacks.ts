@@ -37,10 +37,10 @@ const contests: Contest[] = [
   {
     name: "distilbert",
     data: "mr",
-    rows: 32,
+    rows: 47,
     exported: exportedDistilbert,
     geneticQueries: 2000,
-    ours: { safetensors: { model: distilbert, budget: 150, patience: 12 }, "black box": { budget: 300, patience: 12 } },
+    ours: { safetensors: { model: distilbert, budget: 100, patience: 12 }, "black box": { budget: 300, patience: 12 } },
   },
 ];
 

@@ -25,12 +25,12 @@ interface Pairing {
 const wordModels = ["cnn", "lstm"].flatMap((kind) =>
   Object.keys(published).map((data): Pairing => {
     const searches = [{ maxRadius: 2 }, { attackOnly: true, budget: 10_000 }];
-    return { data, kind, model: shared(`models/${data}-${kind}`), rows: kind === "cnn" ? 200 : 50, searches };
+    return { data, kind, model: shared(`models/${data}-${kind}`), rows: kind === "cnn" ? 500 : 200, searches };
   }),
 );
 
 /** DistilBERT, tuned on SST-2, stands in for BERT on the sentiment sets. Its level 2 would take ten minutes a text. */
-const transformers = Object.entries({ mr: 16, imdb: 6, yelp: 6 }).map(([data, rows]): Pairing => {
+const transformers = Object.entries({ mr: 25, imdb: 10, yelp: 10 }).map(([data, rows]): Pairing => {
   return { data, kind: "bert", model: distilbert, rows, searches: [{ attackOnly: true, budget: 100 }] };
 });
 
@@ -50,12 +50,14 @@ async function reproduce(
   const sample = sampleRows(data, quick ? Math.ceil(rows / 10) : rows);
   const all = await certifyEach(sample, { ...common, strategy: "paper", maxRadius: 1 });
   const correct = all.filter(({ status }) => status !== "misclassified");
-  const texts = correct.map(({ text }) => ({ text }));
   const paper = correct.map(distanceOf);
-  let best = paper;
+  const best = [...paper];
   for (const search of searches) {
+    // Level 1 is exhausted, so an attack at distance 2 is the smallest.
+    const open = [...best.keys()].filter((row) => best[row] > 2);
+    const texts = open.map((row) => ({ text: correct[row].text }));
     const results = await certifyEach(texts, { ...common, ...search });
-    best = best.map((distance, row) => Math.min(distance, distanceOf(results[row])));
+    for (const [index, row] of open.entries()) best[row] = Math.min(best[row], distanceOf(results[index]));
   }
   const attacked = (distances: number[]): number[] => distances.filter((_, row) => paper[row] < Infinity);
   const within = (most: number): number => best.filter((distance) => distance <= most).length;
@@ -71,8 +73,11 @@ async function reproduce(
   figure("converged at levels 1 and 2", `${within(1)}, ${kind === "bert" ? "at least " : ""}${within(2)}`);
 }
 
+/** PAPER_MODELS=cnn,lstm picks some of the kinds. */
 const suite: Suite = async (context) => {
-  for (const pairing of [...wordModels, ...transformers]) await reproduce(pairing, context);
+  for (const pairing of [...wordModels, ...transformers]) {
+    if (process.env.PAPER_MODELS?.split(",").includes(pairing.kind) !== false) await reproduce(pairing, context);
+  }
 };
 
 export default suite;

@@ -1,5 +1,4 @@
 // DistilBERT (SST-2) on MR: candidates a second, and texts settled. Then the memory of BERT-base.
-import { execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -8,7 +7,7 @@ import { isSettled, openSynonyms } from "textcert";
 import { fetchModel } from "../../dist/models/hub.js";
 import { loadClassifier } from "../../dist/models/load.js";
 import { loadTokenizer } from "../../dist/models/tokenizer/tokenizer.js";
-import { command, quantile, type Suite, type SuiteContext, shared, timed } from "../support/measure.js";
+import { quantile, runCommand, type Suite, type SuiteContext, shared, timed } from "../support/measure.js";
 import { certifyEach, distilbert, exportedDistilbert, sampleRows, tableSpace } from "../support/transformers.js";
 
 const peerBatch = 32;
@@ -33,7 +32,7 @@ async function throughput({ quick, record }: SuiteContext): Promise<void> {
   const classifier = await loadClassifier({ model: distilbert });
   const synonyms = await openSynonyms(tableSpace("top20"));
   const sums = { candidates: 0, ours: 0, plain: 0 };
-  for (const { text } of sampleRows("mr", quick ? 2 : 10)) {
+  for (const { text } of sampleRows("mr", quick ? 2 : 20)) {
     const { table, batchSize, score } = classifier.prepare(synonyms.spaceOf({ text }));
     const singles = Int32Array.from({ length: table.firstSwap[table.space.slots.length] }, (_, swap) => swap);
     const rows = Array.from(singles, (swap) => tokenizer.encode(table.apply(Int32Array.of(swap))).ids);
@@ -52,7 +51,7 @@ async function throughput({ quick, record }: SuiteContext): Promise<void> {
 
 async function settled({ quick, record }: SuiteContext): Promise<void> {
   const options = { ...tableSpace("top20"), model: distilbert, threads: 1, timeout: 5 };
-  const results = await certifyEach(sampleRows("mr", quick ? 6 : 50), options);
+  const results = await certifyEach(sampleRows("mr", quick ? 6 : 60), options);
   const correct = results.filter(({ status }) => status !== "misclassified");
   const value = (100 * correct.filter(isSettled).length) / correct.length;
   record({
@@ -91,18 +90,11 @@ async function memory({ quick, record }: SuiteContext): Promise<void> {
     await writeBertBase(folder);
     const texts = sampleRows("imdb-long", quick ? 2 : 8).map(({ text }) => JSON.stringify({ text }));
     writeFileSync(join(folder, "texts.jsonl"), texts.join("\n"));
-    const peak = 'data:text/javascript,process.on("exit", () => console.log(process.resourceUsage().maxRSS))';
     const inputs = ["--model", folder, "--data", join(folder, "texts.jsonl")];
     const space = ["--synonyms", shared("data/synonyms/top20.json"), "--stopwords", "none"];
-    const words = ["--import", peak, command, "radius", ...inputs, ...space, "--threads", "2", "--timeout", "2"];
-    const kibibytes = Number(
-      String(execFileSync(process.execPath, words, { stdio: "pipe" }))
-        .trim()
-        .split("\n")
-        .at(-1),
-    );
+    const { megabytes } = runCommand("radius", ...inputs, ...space, "--threads", "2", "--timeout", "2");
     const what = "peak memory: BERT-base, two threads, whole reviews";
-    record({ what, through: "command", value: (kibibytes * 1024) / 1e9, unit: "GB", target: "< 3" });
+    record({ what, through: "command", value: megabytes / 1000, unit: "GB", target: "< 3" });
   } finally {
     rmSync(folder, { recursive: true });
   }
