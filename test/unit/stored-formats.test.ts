@@ -1,8 +1,9 @@
 // What earlier releases wrote must still open. Never write these fixtures again: add a folder for a new version.
 import { readFileSync } from "node:fs";
+import fc from "fast-check";
 import { afterAll, expect, test, vi } from "vitest";
 import { packageFile } from "../../src/engine/paths.js";
-import { compareRuns, createVerifier, openRegions, verifyRegions, writeReport } from "../../src/index.js";
+import { compareRuns, createVerifier, InputError, openRegions, verifyRegions, writeReport } from "../../src/index.js";
 import { EmbeddingCache } from "../../src/models/embedding/cache.js";
 import { jobSchema, queueName } from "../../src/server/queue/protocol.js";
 import { radiusService } from "../../src/server/radius-service.js";
@@ -58,4 +59,17 @@ test("a cached embedding is found", () => {
   vi.stubEnv("TEXTCERT_CACHE", stored("cache"));
   expect(new EmbeddingCache("model").read([1, 2])).toEqual(Float32Array.of(0.5, -2));
   vi.unstubAllEnvs();
+});
+
+test("a result file with any one value changed is drawn and compared, or refused", async () => {
+  const original = readFileSync(stored("radius.jsonl"), "utf8");
+  const values = [...original.matchAll(/(?<=":)(?:[-\d.]+|null|true|false|"[^"]*")/g)];
+  const other = fc.constantFrom("-1", "0", "0.5", "1e9", "1e308", "null", '"robust"', '""', "[]", "{}", '"', "\n");
+  const settles = async ({ index, 0: value }: RegExpExecArray, replacement: string) => {
+    const path = scratch("run.jsonl", original.slice(0, index) + replacement + original.slice(index + value.length));
+    for (const use of [() => csvOf(path), () => compareRuns(stored("radius.jsonl"), path, { maxDrop: 0 })]) {
+      await use().catch((error) => expect(error).toBeInstanceOf(InputError));
+    }
+  };
+  await fc.assert(fc.asyncProperty(fc.constantFrom(...values), other, settles), { seed: 1, numRuns: 300 });
 });
