@@ -1,4 +1,4 @@
-// What the two suites on regions share: R-U-A-Robot's rows, embedded once.
+// What the suites on regions share: R-U-A-Robot's rows, embedded once.
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";

@@ -28,7 +28,8 @@ function readWith<Content>(folder: RegionFolder, file: string, read: (content: B
   try {
     return read(content);
   } catch (error) {
-    throw damaged(folder.path, `${file}: ${messageOf(error)}`);
+    const message = messageOf(error);
+    throw damaged(folder.path, message.startsWith(file) ? message : `${file}: ${message}`);
   }
 }
 

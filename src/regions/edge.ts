@@ -2,7 +2,8 @@
 
 const usualLeak = 0.0075;
 const usualCoverage = 0.85;
-const cautiousCoverage = 0.55;
+/** Few rows give a rough estimate of the leak. Past this coverage, only this share of the allowed leak is then spent. */
+const caution = { coverage: 0.55, shareOfLeak: 0.2 };
 const rowsToVouch = 3;
 const tail = { share: 0.03, usualRows: 10, mostShare: 0.25 };
 
@@ -48,6 +49,9 @@ export function scoreReachedBy(scores: readonly number[], coverage: number): num
 
 /** The edge goes down until either limit is met, and never under 0, where another label becomes the likelier. */
 export function chooseEdge(own: readonly number[], others: readonly number[], limits: EdgeLimits): number {
-  const { leak = usualLeak, coverage = limits.isVouched ? usualCoverage : cautiousCoverage } = limits;
-  return Math.max(0, scorePassedBy(others, leak), scoreReachedBy(own, coverage));
+  const { leak = usualLeak, coverage, isVouched } = limits;
+  const edge = Math.max(0, scorePassedBy(others, leak), scoreReachedBy(own, coverage ?? usualCoverage));
+  if (isVouched || coverage !== undefined) return edge;
+  const cautious = Math.min(scoreReachedBy(own, caution.coverage), scorePassedBy(others, leak * caution.shareOfLeak));
+  return Math.max(edge, cautious);
 }

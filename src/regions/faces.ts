@@ -3,7 +3,8 @@ import { largestAt, rowsOf } from "../models/regions/points.js";
 import { type Axis, axesOf, identityAxes, project } from "./algebra.js";
 import { type Corpus, shuffled } from "./corpus.js";
 import type { Scored } from "./edge.js";
-import { partOf, type Sample, where } from "./sample.js";
+import { countByLabel } from "./measure.js";
+import { partOf, picked, type Sample, where } from "./sample.js";
 import { batchSize, noiseMapOf, train, type Workbench } from "./trainer.js";
 
 export const usualFaces = 128;
@@ -12,6 +13,14 @@ const training = { epochs: 80, leastSteps: 1000, mostSteps: 20_000, learningRate
 const folds = 3;
 
 type Labels = Pick<Corpus, "label" | "excluded">;
+
+/** Repeats the label's rows until they are about as many as any other's. Or every face would lean against a rare label. */
+function balanced(sample: Sample, label: string): Sample {
+  const counts = countByLabel(sample.rows);
+  const copies = Math.floor(Math.max(...counts.values()) / (counts.get(label) ?? 1));
+  const kept = sample.rows.flatMap((row, index) => Array(row.label === label ? copies : 1).fill(index));
+  return picked(sample, kept);
+}
 
 /** Trains a softmax with one output for the label and many for each other one. A face is the label's lead over one. */
 export async function learnFaces(
@@ -22,7 +31,8 @@ export async function learnFaces(
 ): Promise<Axis[]> {
   const { epochs, leastSteps, mostSteps, learningRate, noise, decay } = training;
   const labels = [label, ...new Set(excluded)];
-  const points = where(rows, (row) => labels.includes(row.label));
+  const relevant = where(rows, (row) => labels.includes(row.label));
+  const points = balanced(relevant, label);
   const facesEach = Math.max(1, Math.floor(faces / (labels.length - 1)));
   const softmax = {
     points,
@@ -32,7 +42,7 @@ export async function learnFaces(
     steps: Math.min(Math.max(Math.ceil((epochs * points.rows.length) / batchSize), leastSteps), mostSteps),
     learningRate,
     weightDecay: decay / points.rows.length,
-    noiseMap: noiseMapOf(points, identityAxes(points.width), noise),
+    noiseMap: noiseMapOf(relevant, identityAxes(points.width), noise),
     seed: bench.seed,
   };
   const [own, ...rivals] = axesOf((await train(bench, softmax, "separating")).layers[0]);

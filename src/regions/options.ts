@@ -34,7 +34,7 @@ const geometrySchema = z.object({
   coverage: share
     .positive()
     .optional()
-    .describe("separating: the share of the label to stop growing at: 0.85, or 0.55 with few validation rows"),
+    .describe("separating: the share of the label to stop growing at (default: 0.85)"),
   faces: z.int().min(1).max(1024).optional().describe("separating: the separating faces to train (default: 128)"),
   rotate: z.boolean().optional().describe("Align the axes with the label's principal directions"),
   axes: z

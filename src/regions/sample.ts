@@ -6,11 +6,15 @@ export interface Sample extends Points {
   readonly rows: readonly Sentence[];
 }
 
-export function where(sample: Sample, keep: (row: Sentence, index: number) => boolean): Sample {
-  const kept = [...sample.rows.keys()].filter((index) => keep(sample.rows[index], index));
+export function picked(sample: Sample, kept: readonly number[]): Sample {
   const values = new Float32Array(kept.length * sample.width);
   for (const [position, index] of kept.entries()) values.set(rowOf(sample, index), position * sample.width);
   return { rows: kept.map((index) => sample.rows[index]), values, width: sample.width };
+}
+
+export function where(sample: Sample, keep: (row: Sentence, index: number) => boolean): Sample {
+  const kept = [...sample.rows.keys()].filter((index) => keep(sample.rows[index], index));
+  return picked(sample, kept);
 }
 
 export const partOf = (sample: Sample, source: Sentence["source"], labels?: readonly string[]): Sample =>

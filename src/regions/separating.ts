@@ -14,6 +14,8 @@ import type { Workbench } from "./trainer.js";
 
 const usualContextAxes = 128;
 const mostRowsForDirections = 10_000;
+/** Fewer validation rows of the label say little about its coverage. */
+const leastOwnRows = 10;
 /** Faces are in logits. The other axes are scaled so that the widest has about the same deviation. */
 const faceDeviation = 4;
 /** Sides that separate nothing lie this many deviations from the label's mean. */
@@ -56,8 +58,9 @@ export async function separate(bench: Workbench, embeddings: Sample, corpus: Cor
   const context = contextAxes(rows, label, axes);
   const faces = await learnFaces(bench, rows, corpus, faceCount);
   const isVouched = canVouch(countOf(excluded), plan.leak);
+  const areEnough = isVouched && countOf([label]) >= leastOwnRows;
   // A user's own validation rows may differ in kind from the training rows, so they are not diluted with those.
-  const more = isVouched || plan.val !== undefined ? [] : await crossScores(bench, embeddings, corpus, faceCount);
+  const more = areEnough || plan.val !== undefined ? [] : await crossScores(bench, embeddings, corpus, faceCount);
   const scored: Scored[] = [...lowestFaces(faces, validation), ...more];
   const scoresOf = (labels: readonly string[]): number[] =>
     scored.filter((row) => labels.includes(row.label)).map(({ score }) => score);

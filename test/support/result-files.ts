@@ -94,7 +94,15 @@ export function writeRegionFolder(path: string, text: string, moreLabels: readon
       label: "positive",
       class: "positive",
     },
-    ...{ classOfLabel: {}, accuracy: 0.75, regions: 2, verified: 1, falsified: 1, unknown: 0, measuredOn: "test" },
+    ...{
+      classOfLabel: { positive: "positive" },
+      accuracy: 0.75,
+      regions: 2,
+      verified: 1,
+      falsified: 1,
+      unknown: 0,
+      measuredOn: "test",
+    },
     ...{ separability: { train: 1, measured: 1 }, axes: 2, options: {}, backend: "wasm", warnings: [] },
     coverage: { negative: 0, positive: 0.5 },
     counts: {

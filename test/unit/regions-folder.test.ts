@@ -109,6 +109,11 @@ test("reordered classes are refused, since every label would be wrong", async ()
   await expect(classify(folder)).rejects.toThrow("damaged");
 });
 
+test("a summary that gives the regions to a label of another class is refused", async () => {
+  const folder = changed("summary.json", (text) => text.replace('"label": "yes"', '"label": "no"'));
+  await expect(verifyRegions(folder)).rejects.toThrow('"no" is not of the regions\' class');
+});
+
 test("other versions and other folders are refused", async () => {
   await expect(
     verifyRegions(changed("summary.json", (text) => text.replace('"version": 1', '"version": 2'))),

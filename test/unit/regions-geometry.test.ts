@@ -1,14 +1,16 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { loadCore } from "../../src/engine/backend.js";
 import { holds } from "../../src/models/regions/points.js";
-import { dot, principalDirections } from "../../src/regions/algebra.js";
+import { dot, principalDirections, project } from "../../src/regions/algebra.js";
 import { ballAround, boxAround, log10Volume, shrunkBox } from "../../src/regions/boxes.js";
 import { clusterBoxes, fewestClusterBoxes } from "../../src/regions/clusters.js";
 import { canVouch, chooseEdge, scorePassedBy } from "../../src/regions/edge.js";
+import { learnFaces } from "../../src/regions/faces.js";
 import { wilsonInterval } from "../../src/regions/measure.js";
 import { claimedBox, propertyText } from "../../src/regions/property.js";
 import { parseVnnlib } from "../../src/vnnlib/read.js";
-import { uniforms } from "../support/regions.js";
+import { clouds, embedder, uniforms, width } from "../support/regions.js";
 
 const pointsOf = (...rows: number[][]) => rows.map((row) => Float32Array.from(row));
 /** Few values, some a rounding apart, so that ties and repeats are common. */
@@ -78,13 +80,27 @@ test.each([40, 2000])("the edge lets about the allowed share of new rows pass, g
   expect(medianShare).toBeLessThan(0.014);
 });
 
-test("the edge stops at the wanted coverage, which is lower when few rows vouch for the leak", () => {
+test("the edge stops at the wanted coverage, and sooner when few rows vouch for a leak near its limit", () => {
   const own = Array.from({ length: 1000 }, (_, row) => row + 1);
-  const covered = (others: number, limits = {}) =>
-    1 - chooseEdge(own, Array(others).fill(-5), { ...limits, isVouched: canVouch(others) }) / own.length;
-  expect(covered(500)).toBeCloseTo(0.86, 2);
-  expect(covered(100)).toBeCloseTo(0.57, 2);
-  expect(covered(1, { coverage: 1 })).toBeCloseTo(1);
+  // The quantiles of an exponential: a share p of it passes -scale * log(p).
+  const others = (count: number, scale: number) =>
+    Array.from({ length: count }, (_, row) => -scale * Math.log((row + 0.5) / count));
+  const covered = (count: number, scale: number, limits = {}) =>
+    1 - chooseEdge(own, others(count, scale), { ...limits, isVouched: canVouch(count) }) / own.length;
+  expect(covered(100, 1)).toBeCloseTo(0.86, 2);
+  expect(covered(500, 50)).toBeCloseTo(1 + 0.05 * Math.log(0.0075), 1);
+  expect(covered(100, 50)).toBeCloseTo(1 + 0.05 * Math.log(0.0015), 1);
+  expect(covered(100, 80)).toBeCloseTo(0.57, 2);
+  expect(covered(1, 1, { coverage: 1 })).toBeCloseTo(1);
+});
+
+test("a face stands halfway between two like clouds, however rare the label is", async () => {
+  const given = [...clouds(20, 1, ["yes"], 0.3), ...clouds(1000, 2, ["yes", "no"], 0.3).slice(1000)];
+  const rows = given.map((row) => ({ ...row, source: "train" as const }));
+  const values = Float32Array.from(embedder(rows.map(({ text }) => text)).flat());
+  const labels = { label: "yes", excluded: ["no"] };
+  const faces = await learnFaces({ core: loadCore(), seed: 0 }, { rows, values, width }, labels, 1);
+  expect(Math.abs(project(faces, [0.5, 0.5, 0, 0, 0, 0])[0])).toBeLessThan(1.5);
 });
 
 test("Wilson intervals match published values", () => {

@@ -87,6 +87,9 @@ export function readRegionFolder(path: string): RegionFolder {
   if (!isDeepStrictEqual([summary.classes, summary.class], [named.classes, named.class])) {
     throw damaged(path, `${fileNames.summary} and ${fileNames.regions} name different classes`);
   }
+  if (summary.classOfLabel[summary.label] !== summary.class) {
+    throw damaged(path, `in ${fileNames.summary}, the label "${summary.label}" is not of the regions' class`);
+  }
   if (regions.some(({ lower, upper }) => lower.length !== summary.axes || upper.length !== summary.axes)) {
     throw damaged(path, `${fileNames.regions} has a region without ${summary.axes} axes`);
   }
