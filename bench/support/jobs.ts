@@ -58,7 +58,7 @@ export function boxJob(folder: string): Job<{ lower: number[]; upper: number[]; 
   const { network } = all[0];
   const instances = all.filter((instance) => instance.network === network);
   const items = instances.map(({ property }) => {
-    const [{ lower, upper, constraints }] = parseVnnlib(readFileSync(property, "utf8")).cases;
+    const [{ lower, upper, constraints }] = parseVnnlib(readFileSync(property, "utf8")).query.cases;
     return { lower: Array.from(lower), upper: Array.from(upper), label: constraints[0].coefficients.indexOf(1) };
   });
   return {

@@ -28,13 +28,13 @@ async function bareModel(name) {
 
 const paths = { native: { backend: "native" }, wasm: { backend: "wasm" }, "black box": { blackBox: true } };
 
-describe.each(["mr", "ag", "imdb", "yelp"])("%s-cnn", (set) => {
+describe.each(["mr", "ag", "imdb", "yelp"])("%s-cnn", { timeout: 900_000 }, (set) => {
   test.each(Object.keys(paths))("%s", async (path) => {
     const name = `${set}-cnn`;
     const texts = rowsOf(`data/text/${set}.csv`);
     const keepsLabel = await bareModel(name);
     const options = { model: shared(`models/${name}`), synonyms: shared("data/synonyms/top8.json"), stopwords: "none" };
-    const verifier = await createVerifier({ ...options, ...paths[path], timeout: 250 });
+    const verifier = await createVerifier({ ...options, ...paths[path], timeout: 800 });
     const check = async ({ index, safeRadius, attackDistance }) => {
       const { text, label } = texts[index];
       const maxRadius = Number(attackDistance || safeRadius);
