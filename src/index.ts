@@ -1,3 +1,5 @@
+import "./models/telemetry.js";
+
 export { type Bounds, type BoundsOptions, computeBounds } from "./boxes/bounds.js";
 export type { BoxesOptions, BoxOptions, EpsilonOptions } from "./boxes/options.js";
 export type { Arithmetic, Box, NetworkSource, OutputConstraint, Query, QueryCase } from "./boxes/query.js";
@@ -8,8 +10,8 @@ export type { BackendChoice } from "./engine/backend.js";
 export type { Backend } from "./engine/core.js";
 export { InputError } from "./errors.js";
 export type { EmbedFunction } from "./models/embedding/options.js";
-export type { Region, RegionSummary } from "./models/regions/format.js";
 export type { ModelOptions, ScoreFunction } from "./models/options.js";
+export type { Region, RegionSummary } from "./models/regions/format.js";
 export type { VerifierOptions } from "./radius/options.js";
 export { isCertified, isSettled, type RadiusBounds, type RadiusResult, type RadiusStatus } from "./radius/result.js";
 export type { RunHeader } from "./radius/run/header.js";
