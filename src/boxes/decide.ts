@@ -15,7 +15,11 @@ function vacuous(reason: string, settings: BoxSettings): QueryResult {
   return { result: "unsat", method: "empty", reason: `holds vacuously: ${reason}`, nodes: 0, seconds: 0, backend };
 }
 
-export function decideQuery(source: NetworkSource, query: Query, settings: BoxSettings): Promise<QueryResult> {
+export function decideQuery(
+  source: NetworkSource | SubjectData,
+  query: Query,
+  settings: BoxSettings,
+): Promise<QueryResult> {
   if (!Array.isArray(query?.cases) || !["real", "float32"].includes(query.arithmetic)) {
     throw new InputError('A query needs a list of `cases`, and an `arithmetic` of "real" or "float32".');
   }

@@ -14,7 +14,8 @@ import type { Log } from "./queue/connection.js";
 import type { Remote } from "./queue/remote.js";
 import { type ModelOffer, radiusEndpoint } from "./radius-endpoint.js";
 import { radiusService, warmVerifier } from "./radius-service.js";
-import { type RegionResult, regionEndpoint, regionService } from "./region-endpoint.js";
+import { type RegionResult, regionEndpoint } from "./region-endpoint.js";
+import { regionService } from "./region-service.js";
 import { Scheduler, spareWorkers } from "./scheduler.js";
 import type { Service, Timed } from "./service.js";
 

@@ -1,10 +1,6 @@
 import { z } from "zod";
-import type { EngineOptions } from "../engine/options.js";
-import { packageFile } from "../engine/paths.js";
-import { Pool } from "../engine/pool.js";
 import { defineEndpoint, type Endpoint, nameIn, type Offer, textField } from "./endpoint.js";
 import type { ServerOptions } from "./options.js";
-import type { Service } from "./service.js";
 
 const resultSchema = z.object({
   text: z.string(),
@@ -17,21 +13,6 @@ const resultSchema = z.object({
   seconds: z.number(),
 });
 export type RegionResult = z.infer<typeof resultSchema>;
-
-export interface RegionSetup extends EngineOptions {
-  readonly folder: string;
-}
-
-/** An embedder is large and uses several cores by itself, so a folder has one thread. */
-export function regionService(setup: RegionSetup): Service<string, RegionResult> {
-  const pool = new Pool(packageFile("dist/worker.js"), 1, setup);
-  return {
-    workers: 1,
-    attempt: ({ input }) => pool.run("server.region", input),
-    isCut: () => false,
-    close: () => pool.close(),
-  };
-}
 
 export function regionEndpoint(
   folders: ReadonlyMap<string, Offer<string, RegionResult>>,

@@ -2,15 +2,17 @@
 import { workerData } from "node:worker_threads";
 import type { Task } from "../engine/task.js";
 import { openRegions, type RegionClassifier } from "../regions/classify.js";
-import type { RegionResult, RegionSetup } from "./region-endpoint.js";
+import type { RegionResult } from "./region-endpoint.js";
+import type { RegionSetup } from "./region-service.js";
 
 let opening: Promise<RegionClassifier> | undefined;
 
-export const classify: Task<string, RegionResult> = async (text) => {
+export const classify: Task<string[], RegionResult[]> = async (texts) => {
   const { folder, ...engine }: RegionSetup = workerData;
   opening ??= openRegions(folder, engine);
   const classifier = await opening;
   const start = performance.now();
-  const [classification] = await classifier.classify([text]);
-  return { ...classification, seconds: (performance.now() - start) / 1000 };
+  const classifications = await classifier.classify(texts);
+  const seconds = (performance.now() - start) / 1000 / texts.length;
+  return classifications.map((classification) => ({ ...classification, seconds }));
 };

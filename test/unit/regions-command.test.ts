@@ -82,17 +82,14 @@ test("a region folder is a model whose radius agrees with enumeration", async ()
   expect(result).toMatchObject({ status: "exact", predicted: "good", attackDistance: Math.min(...distances) });
 });
 
-test("the server labels a text as the library does", async () => {
+test("the server labels texts that come at once as the library does", async () => {
   const folder = scratch("served");
   await textcert(...fit, "--out", folder, "--epochs", "200", "--hidden", "48", "--faces", "4");
   const regions = await openRegions(folder, { threads: 1 });
-  const [{ label, region, proven }] = await regions.classify([rows[0].text]);
+  const expected = await regions.classify(rows.map(({ text }) => text));
   await regions.close();
   const server = await startServer("--regions", `r=${folder}`, "--threads", "1");
-  expect(await server.post("/v1/region", { regions: "r", text: rows[0].text })).toMatchObject({
-    label,
-    region,
-    proven,
-  });
+  const answers = await Promise.all(rows.map(({ text }) => server.post("/v1/region", { regions: "r", text })));
+  expect(answers).toMatchObject(expected.map(({ text, label, region, proven }) => ({ text, label, region, proven })));
   expect((await server.stop("SIGTERM")).code).toBe(0);
 });
