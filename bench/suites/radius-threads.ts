@@ -30,12 +30,18 @@ const suite: Suite = async ({ quick, record }) => {
     return seconds;
   });
 
-  await compare("the first text that the budget left open, two levels further", async (threads) => {
-    const verifier = await createVerifier({ ...ag, threads, timeout: 600, maxRadius: (hard.safeRadius ?? 0) + 2 });
-    const [seconds] = await timed(() => verifier.radius(hard));
-    await verifier.close();
-    return seconds;
-  });
+  for (const [workers, textsAtOnce] of [
+    ["the second worker's start included", 1],
+    ["both workers loaded", 2],
+  ] as const) {
+    await compare(`the first text that the budget left open, two levels further, ${workers}`, async (threads) => {
+      const maxRadius = (hard.safeRadius ?? 0) + 2;
+      const verifier = await createVerifier({ ...ag, threads, timeout: 600, maxRadius }, { textsAtOnce });
+      const [seconds] = await timed(() => verifier.radius(hard));
+      await verifier.close();
+      return seconds;
+    });
+  }
 };
 
 export default suite;

@@ -31,7 +31,7 @@ export const tableSpace = (name: string): { synonyms: string; stopwords: "none" 
 
 /** The results in the rows' order. */
 export async function certifyEach(rows: readonly RadiusRequest[], options: VerifierOptions): Promise<RadiusResult[]> {
-  const verifier = await createVerifier(options);
+  const verifier = await createVerifier(options, { textsAtOnce: rows.length });
   try {
     const results: RadiusResult[] = [];
     for await (const result of verifier.radii(rows.map((row, index) => ({ ...row, index })))) {
