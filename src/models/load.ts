@@ -19,8 +19,8 @@ export interface ResolvedModel {
   readonly bytes: number;
 }
 
-/** While a graph is opened, its weights exist as a file, as a parsed graph and in the runtime's own layout. */
-const copiesOfWeights = 3;
+/** Weights exist as a file, as a parsed graph and in the runtime's own layout, and a long text takes as much again. */
+const copiesOfWeights = 4;
 
 const isModulePath = (name: string): boolean => /\.[cm]?js$/.test(name);
 

@@ -14,22 +14,25 @@ export class QuantisedBuilder extends Builder {
 
   /** The rows times a constant matrix. The runtime works out the 8-bit matrix once, when it folds constants. */
   multiply(rows: string, matrix: string, isTransposed = false): string {
-    const columnScales = this.node("Div", [this.largest(matrix, isTransposed ? 1 : 0), this.scalar(largestInt8)]);
-    const rounded = this.node("Cast", [this.node("Round", [this.node("Div", [matrix, columnScales])])], {
-      to: int8Type,
-    });
+    // Every value that is folded stays in memory until the graph is open, so none may be as large as the matrix.
+    const largestOfColumns = this.reshape(this.largest(matrix, isTransposed ? 1 : 0), [-1]);
+    const columnScales = this.node("Div", [largestOfColumns, this.scalar(largestInt8)]);
+    const zeros = this.node("Cast", [this.node("Mul", [columnScales, this.scalar(0)])], { to: int8Type });
+    const rounded = this.node("QuantizeLinear", [matrix, columnScales, zeros], { axis: isTransposed ? 0 : 1 });
     // The runtime gives all rows one scale, which would round the small ones away.
     const rowScales = this.largest(rows, 1);
     const product = this.node("com.microsoft.DynamicQuantizeMatMul", [
       this.node("Div", [rows, rowScales]),
       isTransposed ? this.transpose(rounded, [1, 0]) : rounded,
-      this.reshape(columnScales, [-1]),
+      columnScales,
     ]);
     return this.node("Mul", [product, rowScales]);
   }
 
   private largest(matrix: string, axis: number): string {
-    const largest = this.node("ReduceMax", [this.node("Abs", [matrix]), this.integers([axis])]);
-    return this.node("Add", [largest, this.scalar(leastScale)]);
+    const [most, least] = ["ReduceMax", "ReduceMin"].map((reduce) =>
+      this.node(reduce, [matrix, this.integers([axis])]),
+    );
+    return this.node("Max", [most, this.node("Neg", [least]), this.scalar(leastScale)]);
   }
 }

@@ -68,11 +68,13 @@ export class Rehearsal {
       const [query, key, value] = [names.query, names.key, names.value].map((name) =>
         this.byHead(graph.dense(name, rows, width)),
       );
-      const scores = graph.node("Mul", [this.products(query, key), graph.scalar(Math.sqrt(heads / width))]);
+      // The runtime leaves every layer's effect to the end. Scores that were shared with it would all be held until then.
+      const scoresOf = (queries: string): string =>
+        graph.node("Mul", [this.products(this.pick(query, queries), key), graph.scalar(Math.sqrt(heads / width))]);
       const gradient = this.byHead(graph.freeInput(traced.gradient(names), "float32", 2));
-      effects.push(this.gathered(this.pick(scores, this.textRows), this.products(gradient, value)));
+      effects.push(this.gathered(scoresOf(this.textRows), this.products(gradient, value)));
       if (effects.length === rehearsedLayers(graph.architecture)) break;
-      const weights = graph.node("Softmax", [graph.node("Add", [this.pick(scores, this.patchRows), mask])]);
+      const weights = graph.node("Softmax", [graph.node("Add", [scoresOf(this.patchRows), mask])]);
       const context = graph.transpose(graph.node("MatMul", [weights, value]), [1, 0, 2]);
       states = forward.finishLayer(names, states, graph.reshape(context, [-1, width]));
     }
