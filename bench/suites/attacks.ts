@@ -40,7 +40,7 @@ const contests: Contest[] = [
     rows: 47,
     exported: exportedDistilbert,
     geneticQueries: 2000,
-    ours: { safetensors: { model: distilbert, budget: 100, patience: 12 }, "black box": { budget: 300, patience: 12 } },
+    ours: { safetensors: { model: distilbert, budget: 130, patience: 6 }, "black box": { budget: 300, patience: 12 } },
   },
 ];
 
