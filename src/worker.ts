@@ -8,7 +8,6 @@ const tasks: Record<string, () => Promise<Task<never, unknown, unknown>>> = {
   "radius.certify": async () => (await import("./radius/tasks.js")).certify,
   "vnnlib.query": async () => (await import("./vnnlib/solvers.js")).decideInWorker,
   "boxes.bounds": async () => (await import("./boxes/bounds-task.js")).boundBoxes,
-  // boxes
   "boxes.lane": async () => (await import("./boxes/lane.js")).runLane,
   "server.box": async () => (await import("./server/box-task.js")).verify,
   "server.region": async () => (await import("./server/region-task.js")).classify,
