@@ -49,6 +49,13 @@ function twins(inputs: number, pairs: number): DenseNetwork {
 describe.each(backends)("boxes on %s", (backend) => {
   const options = { backend, threads: 1 };
 
+  test("a network of one neuron is decided either way", async () => {
+    // The logit relu(x) - 1/2 is negative exactly where x < 1/2.
+    const network = networkOf(layerOf([[1]], [0], true), layerOf([[1]], [-0.5]));
+    expect(await verifyBox(network, cube(0.25, 1), 0, options)).toMatchObject({ status: "verified" });
+    expect(await verifyBox(network, cube(0.5, 1), 0, options)).toMatchObject({ status: "falsified", witness: [0.5] });
+  });
+
   test("the cheapest method that can decide does, and says so", async () => {
     const boxes = [cube(0.2), cube(0.4), cube(0.6), { lower: [1, 0], upper: [0, 9] }];
     expect(await verifyBoxes(diamond(), boxes, 0, options)).toMatchObject([
