@@ -62,7 +62,7 @@ void SortedFilters::gatherChanges() {
   for (int swap = 0; swap < tables.space.swaps(); ++swap) {
     if (!tables.isSimple(swap)) continue;
     const int shared = tables.changeIndex[swap];
-    if (tables.firstSwaps[shared] == swap) gatherStamp(tables.change(swap), &changes[(shared + 1) * size]);
+    if (tables.firstSwaps[shared] == swap) gatherStamp(tables.change(swap), changes.data() + (shared + 1) * size);
     impacts[swap] = TEXTCERT_KERNEL(measureChange)(layout, change(swap), weights.data(), totals.data());
   }
   for (const Group& group : layout.groups) {
