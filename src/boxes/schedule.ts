@@ -4,13 +4,14 @@ import { packageFile } from "../engine/paths.js";
 import type { Pool } from "../engine/pool.js";
 import { raise, type StopFlag, withStopFlag } from "../engine/stop.js";
 import { runHere } from "../engine/task.js";
+import { sharedIntegers } from "../engine/threads.js";
 import { type LaneMessage, type LaneSettings, type PartReport, runLane } from "./lane.js";
 import type { BoxSettings } from "./options.js";
 import type { Part } from "./parts.js";
 import type { Arithmetic } from "./query.js";
 import { boxMethods, type QueryResult, type Verdict } from "./result.js";
 import type { Subject } from "./subject.js";
-import { addIdleThread, defaultThreads, sharedIntegers } from "./threads.js";
+import { addIdleThread, defaultThreads } from "./threads.js";
 
 export interface Call {
   readonly subject: Subject;

@@ -9,9 +9,6 @@ export function defaultThreads(weights = 0): number {
   return Math.min(availableCores(), workersThatFit(bytesPerThread + bytesPerWeight * weights));
 }
 
-export const sharedIntegers = (count: number): Int32Array =>
-  new Int32Array(new SharedArrayBuffer(count * Int32Array.BYTES_PER_ELEMENT));
-
 /** One shared integer: how many threads have run out of parts, and have not been promised any. */
 export type IdleCount = Int32Array;
 

@@ -1,9 +1,7 @@
+import { sharedIntegers } from "./threads.js";
+
 /** A flag that every thread can see. Work inside native code must never be killed, so it polls this between steps. */
 export type StopFlag = Int32Array;
-
-function newStopFlag(): StopFlag {
-  return new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
-}
 
 export function raise(flag: StopFlag): void {
   Atomics.store(flag, 0, 1);
@@ -18,7 +16,7 @@ export async function withStopFlag<Result>(
   signal: AbortSignal | undefined,
   work: (flag: StopFlag) => Promise<Result>,
 ): Promise<Result> {
-  const flag = newStopFlag();
+  const flag = sharedIntegers(1);
   const stop = (): void => raise(flag);
   if (signal?.aborted) stop();
   signal?.addEventListener("abort", stop);

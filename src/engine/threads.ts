@@ -20,3 +20,8 @@ export function workersThatFit(bytesEach: number): number {
   const memory = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
   return Math.max(1, Math.floor((0.75 * memory) / bytesEach));
 }
+
+/** Zeros that every thread sees. */
+export function sharedIntegers(count: number): Int32Array {
+  return new Int32Array(new SharedArrayBuffer(count * Int32Array.BYTES_PER_ELEMENT));
+}

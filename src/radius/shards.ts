@@ -1,5 +1,6 @@
 // Splits one hard text over every worker. Each proves its part of a level, and they share the best attack.
 import type { RunOptions } from "../engine/task.js";
+import { sharedIntegers } from "../engine/threads.js";
 import type { Assignment } from "./certifier.js";
 import { concluded, noAttack, type RadiusBounds, type RadiusResult } from "./result.js";
 import { attackOf, unlimited } from "./search.js";
@@ -54,7 +55,7 @@ export async function certifyOnAll(
   const start = performance.now();
   const seconds = (): number => known.seconds + (performance.now() - start) / 1000;
   const options = { ...assignment.options, timeout: timeoutOf(assignment.options) - known.seconds };
-  const attackDistance = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT)).fill(unlimited);
+  const attackDistance = sharedIntegers(1).fill(unlimited);
   const parts: RadiusBounds[] = Array.from({ length: workers.count }, () => known);
   const levels = [...(known.levels ?? [])];
   const update = (index: number, bounds: RadiusBounds): void => {

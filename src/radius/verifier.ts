@@ -49,6 +49,12 @@ function requireCompatible(options: SearchOptions): SearchOptions {
   return options;
 }
 
+/** A verifier's search options, with those that one call gives in their place. */
+export function searchOptionsWith(own: SearchOptions, overrides: Partial<SearchOptions>): SearchOptions {
+  const given = Object.entries(overrides).filter(([, value]) => value !== undefined);
+  return requireCompatible(parseOptions(searchOptionsSchema, { ...own, ...Object.fromEntries(given) }));
+}
+
 /** A model and a substitution space, loaded once, with the threads that search them. */
 export class Verifier {
   private active = 0;
@@ -63,7 +69,7 @@ export class Verifier {
   /** Certifies one text. A hard text takes every idle thread. Bad input throws; a failing model gives an `error` row. */
   async radius(text: string | RadiusRequest, options: RadiusOptions = {}): Promise<RadiusResult> {
     const request = parseOptions(requestSchema, typeof text === "string" ? { text } : text);
-    const search = this.searchOptions(options);
+    const search = searchOptionsWith(this.options, options);
     const isRepeatable = search.budget !== undefined || search.strategy === "paper";
     const maySplit = this.workers.count > 1 && this.active === 0 && options.threads !== 1;
     const assignment = { request, options: search, known: options.known };
@@ -78,7 +84,7 @@ export class Verifier {
     texts: Iterable<RadiiRequest> | AsyncIterable<RadiiRequest>,
     options: RadiiOptions = {},
   ): AsyncGenerator<RadiusResult> {
-    const search = this.searchOptions(options);
+    const search = searchOptionsWith(this.options, options);
     const certify = async (item: RadiiRequest, position: number, signal: AbortSignal): Promise<RadiusResult> => {
       const { known, ...given }: Exclude<RadiiRequest, string> = typeof item === "string" ? { text: item } : item;
       const request = { ...given, index: given.index ?? position };
@@ -95,11 +101,6 @@ export class Verifier {
   /** Waits for the texts in hand, then frees the threads and the model. */
   close(): Promise<void> {
     return this.workers.close();
-  }
-
-  private searchOptions(overrides: Partial<SearchOptions>): SearchOptions {
-    const given = Object.entries(overrides).filter(([, value]) => value !== undefined);
-    return requireCompatible(parseOptions(searchOptionsSchema, { ...this.options, ...Object.fromEntries(given) }));
   }
 
   private async run(assignment: Assignment, run: RunOptions<RadiusBounds>, splits: boolean): Promise<RadiusResult> {

@@ -2,6 +2,7 @@
 import { packageFile } from "../engine/paths.js";
 import { type RunOptions, runHere } from "../engine/task.js";
 import { availableCores, workersThatFit } from "../engine/threads.js";
+import { oneAtATime } from "../engine/turns.js";
 import { resolveModel } from "../models/load.js";
 import type { Assignment, CertifierInfo, CertifierSetup } from "./certifier.js";
 import type { VerifierSettings } from "./options.js";
@@ -26,12 +27,7 @@ async function onThisThread(settings: VerifierSettings): Promise<Workers> {
   const { Certifier } = await import("./certifier.js");
   const certifier = await Certifier.open({ settings, modelThreads: 1 });
   // Texts take turns, so that each has its whole timeout and the user's function is not called while it runs.
-  let queue: Promise<unknown> = Promise.resolve();
-  const inTurn = <Result>(work: () => Promise<Result>): Promise<Result> => {
-    const result = queue.then(work);
-    queue = result.catch(() => {});
-    return result;
-  };
+  const inTurn = oneAtATime();
   return {
     count: 1,
     threads: 1,

@@ -2,6 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import type { EngineOptions } from "../engine/options.js";
 import { packageFile } from "../engine/paths.js";
 import { Pool } from "../engine/pool.js";
+import { oneAtATime } from "../engine/turns.js";
 import type { RegionResult } from "./region-endpoint.js";
 import { spareWorkers } from "./scheduler.js";
 import type { Service } from "./service.js";
@@ -25,17 +26,16 @@ const textsInHand = 32;
 export function regionService(setup: RegionSetup): Service<string, RegionResult> {
   const pool = new Pool(packageFile("dist/worker.js"), 1, setup);
   const classify = (texts: string[]): Promise<RegionResult[]> => pool.run("server.region", texts);
+  const inTurn = oneAtATime();
   let gathering: Batch | undefined;
-  let idle: Promise<unknown> = Promise.resolve();
 
   const openBatch = (): Batch => {
     const texts: string[] = [];
-    const results = idle.then(async () => {
+    const results = inTurn(async () => {
       await setImmediate();
       gathering = undefined;
       return classify(texts);
     });
-    idle = results.catch(() => {});
     return { texts, results };
   };
   return {

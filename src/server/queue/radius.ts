@@ -1,14 +1,18 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { parseOptions } from "../../engine/options.js";
 import { mapUnordered } from "../../engine/spread.js";
 import { messageOf } from "../../errors.js";
 import type { VerifierOptions } from "../../radius/options.js";
 import { errorResult, type RadiusBounds, type RadiusResult } from "../../radius/result.js";
 import { modelIdentity } from "../../radius/run/header.js";
 import type { StoredRow } from "../../radius/run/stored-row.js";
-import { type SearchOptions, searchOptionsSchema } from "../../radius/search-options.js";
-import { createVerifier, type RadiiRequest, type RadiusOptions, type Verifier } from "../../radius/verifier.js";
+import {
+  createVerifier,
+  type RadiiRequest,
+  type RadiusOptions,
+  searchOptionsWith,
+  type Verifier,
+} from "../../radius/verifier.js";
 import { workerOptionsSchema } from "../options.js";
 import { radiusOrder } from "../radius-service.js";
 import { QueueClient } from "./client.js";
@@ -43,16 +47,12 @@ export async function openQueuedVerifier(url: string, settings: VerifierOptions,
   await local.close();
   const skill = radiusSkill(local);
   const client = await QueueClient.open(url, [skill], log);
-  const searchWith = (overrides: Partial<SearchOptions>): SearchOptions => {
-    const given = Object.entries(overrides).filter(([, value]) => value !== undefined);
-    return parseOptions(searchOptionsSchema, { ...local.options, ...Object.fromEntries(given) });
-  };
   const backend = (client.backendFor(skill) ?? local.info.backend) as Verifier["info"]["backend"];
 
   const certify = async (item: RadiiRequest, options: RadiusOptions): Promise<StoredRow> => {
     const request = { known: options.known, ...(typeof item === "string" ? { text: item } : item) };
     const { signal, onProgress } = options;
-    const order = radiusOrder(request, searchWith(options));
+    const order = radiusOrder(request, searchOptionsWith(local.options, options));
     await client.awaitWorker(skill, signal);
     try {
       const answer = await client.submit<RadiusResult, RadiusBounds>(skill, order, { signal, onProgress });
